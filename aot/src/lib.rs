@@ -1,0 +1,1 @@
+//! Primitive IR to Rust, and through rustc to machine code.

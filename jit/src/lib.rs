@@ -1,0 +1,1 @@
+//! Primitive IR to machine code, through Cranelift.

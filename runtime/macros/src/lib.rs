@@ -1,0 +1,1 @@
+//! The macros that turn typed Rust functions into Python builtins.

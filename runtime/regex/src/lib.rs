@@ -1,0 +1,1 @@
+//! The matcher for the programs that Python's re module compiles.

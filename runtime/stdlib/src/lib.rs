@@ -1,0 +1,1 @@
+//! Rust versions of the modules that CPython writes in C.

@@ -1,0 +1,1 @@
+//! Python's text algorithms and number formatting, on plain bytes.

@@ -1,0 +1,1 @@
+//! The typed SSA IR and its language-neutral passes.

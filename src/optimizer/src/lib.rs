@@ -1,0 +1,1 @@
+//! Bytecode and observed types to IR.
