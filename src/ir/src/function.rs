@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::{Op, Terminator, named_enum};
@@ -133,6 +134,23 @@ impl Function {
     /// The number of instructions in all blocks.
     pub fn size(&self) -> usize {
         self.blocks.values().map(|block| block.body.len() + usize::from(!block.terminator.is_open())).sum()
+    }
+
+    /// The block that defines each value. Floating and deleted values have none.
+    pub(crate) fn homes(&self) -> SecondaryMap<Value, PackedOption<Block>> {
+        let mut homes = SecondaryMap::with_capacity(self.values.len());
+        for (block, data) in &self.blocks {
+            for &value in data.params.iter().chain(&data.body) {
+                homes[value] = block.into();
+            }
+        }
+        homes
+    }
+
+    /// The states that a block's instructions and terminator name, with repeats.
+    pub fn states_in(&self, block: Block) -> impl Iterator<Item = State> {
+        let data = &self.blocks[block];
+        data.body.iter().filter_map(|&value| self.op(value).state()).chain(data.terminator.state())
     }
 
     pub(crate) fn floating(&mut self, op: Op, ty: Type) -> Value {
