@@ -1,0 +1,1 @@
+"""Times Brevi beside its peers. docs/benchmarks.md gives the method."""
