@@ -5,7 +5,7 @@ use brevi_ir::{
     Place, Terminator, Type, UnaryOp, Value, Width, link,
 };
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, types};
 use cranelift_codegen::isa::TargetIsa;
@@ -173,23 +173,38 @@ impl Translator<'_> {
         let stubs = stubs.map(|stub| stub.map(|cold| self.new_block(cold)));
         let [if_true, if_false] = [0, 1].map(|side| stubs[side].unwrap_or(self.blocks[edges[side].block].unwrap()));
 
-        // Cranelift lays out the first target first, which keeps a loop in one piece if that is the one inside it.
-        let depth = |edge: &Edge| self.loops.around(edge.block).count();
-        match *self.function.op(condition) {
-            Op::IntCompare(compare, a, b) if depth(&edges[1]) > depth(&edges[0]) && !is_cold(edges[0].block) => {
-                let [a, b] = self.operands([a, b]);
-                let negated = self.cursor.ins().icmp(int_condition(compare.negated()), a, b);
-                self.cursor.ins().brif(negated, if_false, &[], if_true, &[]);
-            }
-            _ => {
-                let condition = self.operand(condition);
-                self.cursor.ins().brif(condition, if_true, &[], if_false, &[]);
-            }
+        // Cranelift numbers the second target straight after the branch. A cold one there keeps live ranges in one
+        // piece, and is moved away only after allocation. Otherwise, the one deeper in loops keeps its loop together.
+        let eagerness = |edge: &Edge| (is_cold(edge.block), self.loops.around(edge.block).count());
+        if eagerness(&edges[0]) > eagerness(&edges[1]) {
+            let negated = self.negated(condition);
+            self.cursor.ins().brif(negated, if_false, &[], if_true, &[]);
+        } else {
+            let condition = self.operand(condition);
+            self.cursor.ins().brif(condition, if_true, &[], if_false, &[]);
         }
         for (stub, edge) in stubs.into_iter().zip(edges) {
             if let Some(stub) = stub {
                 self.cursor.goto_bottom(stub);
                 self.jump(edge);
+            }
+        }
+    }
+
+    /// The opposite of a condition, in a form that still fuses with a branch.
+    fn negated(&mut self, condition: Value) -> ir::Value {
+        let condition = self.operand(condition);
+        let dfg = &self.cursor.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(ir::InstructionData::IntCompare { cond, args: [a, b], .. }) => {
+                self.cursor.ins().icmp(cond.complement(), a, b)
+            }
+            Some(ir::InstructionData::FloatCompare { cond, args: [a, b], .. }) => {
+                self.cursor.ins().fcmp(cond.complement(), a, b)
+            }
+            _ => {
+                let zero = self.cursor.ins().iconst(types::I8, 0);
+                self.cursor.ins().icmp(IntCC::Equal, condition, zero)
             }
         }
     }

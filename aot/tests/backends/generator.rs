@@ -1,6 +1,6 @@
 //! Writes random programs that end. They are text, so that the builder does not simplify them first.
 
-use brevi_ir::{BinaryOp, CheckedOp, IntCondition, Type};
+use brevi_ir::{BinaryOp, CheckedOp, FloatCondition, IntCondition, Type};
 
 pub const INTERESTING: &[i64] =
     &[0, 1, -1, 2, 3, 7, -7, 8, -8, 10, 63, 64, 255, 1 << 32, 1_000_000_007, i64::MAX, i64::MIN, i64::MIN + 1];
@@ -51,7 +51,9 @@ impl Generator {
             }
             8 => {
                 let (condition, exit) = (self.define("bool", format!("eq {a}, {b}")), self.exit());
-                self.line(format!("guard {condition}, false, {exit}"));
+                let (condition, expect) =
+                    if self.below(3) == 0 { (self.condition(), self.below(2) == 0) } else { (condition, false) };
+                self.line(format!("guard {condition}, {expect}, {exit}"));
                 return 1;
             }
             _ => match self.pick(BinaryOp::ALL) {
@@ -135,6 +137,11 @@ impl Generator {
             0 => return "false".into(),
             1..=3 => return self.recent_bool(),
             4 => format!("{} {}, {}", self.pick(&["and", "or", "xor"]), self.recent_bool(), self.recent_bool()),
+            5 => {
+                // Some of these bit patterns are NaNs.
+                let [a, b] = [self.int(), self.int()].map(|bits| self.define("f64", format!("bits_to_float {bits}")));
+                format!("{} {a}, {b}", self.pick(FloatCondition::ALL))
+            }
             _ => format!("{} {}, {}", self.pick(IntCondition::ALL), self.int(), self.int()),
         };
         let value = self.define("bool", instruction);
