@@ -30,10 +30,9 @@ pub fn casefold(text: &[u8], out: &mut Vec<u8>) {
             0x131 => utf8::push(c, out),
             // Cherokee folds to its capitals, which were encoded first.
             0x13A0..=0x13FD | 0xAB70..=0xABBF => push_upper(c, out),
-            _ => mapped(c, to_lowercase)
-                .flat_map(|c| mapped(c, to_uppercase))
-                .flat_map(|c| mapped(c, to_lowercase))
-                .for_each(|c| utf8::push(c, out)),
+            // Common letters that simply fold to their lower case.
+            0xC0..=0xDE | 0xE0..=0x130 | 0x391..=0x3AF | 0x400..=0x52F => push_mapped(c, to_lowercase, out),
+            _ => each_mapped(c, to_lowercase, |c| each_mapped(c, to_uppercase, |c| push_mapped(c, to_lowercase, out))),
         }
     }
 }
@@ -99,12 +98,12 @@ pub fn is_title(text: &[u8]) -> bool {
 
 /// The first code point of the lower case of `c`, which is what regular expressions compare.
 pub fn first_lower(c: u32) -> u32 {
-    mapped(c, to_lowercase).next().unwrap_or(c)
+    mapped(c, to_lowercase)[0]
 }
 
 /// The first code point of the upper case of `c`.
 pub fn first_upper(c: u32) -> u32 {
-    mapped(c, to_uppercase).next().unwrap_or(c)
+    mapped(c, to_uppercase)[0]
 }
 
 fn indexed(text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
@@ -113,13 +112,25 @@ fn indexed(text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
 }
 
 /// Looks `c` up in a table whose rows are padded with zeros, and all zero where nothing changes.
-fn mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N]) -> impl Iterator<Item = u32> {
+#[inline]
+fn mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N]) -> [u32; N] {
     let mut row = char::from_u32(c).map_or([0; N], table);
-    let length = row.iter().take_while(|&&c| c != 0).count();
-    if length == 0 {
+    if row[0] == 0 {
         row[0] = c;
     }
-    row.into_iter().take(length.max(1))
+    row
+}
+
+#[inline]
+fn each_mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N], mut visit: impl FnMut(u32)) {
+    let row = mapped(c, table);
+    visit(row[0]);
+    row[1..].iter().copied().take_while(|&c| c != 0).for_each(visit);
+}
+
+#[inline]
+fn push_mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N], out: &mut Vec<u8>) {
+    each_mapped(c, table, |c| utf8::push(c, out));
 }
 
 #[inline]
@@ -130,7 +141,7 @@ fn push_lower(text: &[u8], at: usize, c: u32, out: &mut Vec<u8>) {
         SIGMA if reaches_cased(code_points(&text[..at]).rev()) && !reaches_cased(code_points(&text[at..]).skip(1)) => {
             utf8::push('ς' as u32, out);
         }
-        _ => mapped(c, to_lowercase).for_each(|c| utf8::push(c, out)),
+        _ => push_mapped(c, to_lowercase, out),
     }
 }
 
@@ -142,11 +153,11 @@ fn reaches_cased(mut neighbours: impl Iterator<Item = u32>) -> bool {
 fn push_upper(c: u32, out: &mut Vec<u8>) {
     match c {
         ..0x80 => out.push((c as u8).to_ascii_uppercase()),
-        _ => mapped(c, to_uppercase).for_each(|c| utf8::push(c, out)),
+        _ => push_mapped(c, to_uppercase, out),
     }
 }
 
 #[inline]
 fn push_title(c: u32, out: &mut Vec<u8>) {
-    if c < 0x80 { push_upper(c, out) } else { mapped(c, to_titlecase).for_each(|c| utf8::push(c, out)) }
+    if c < 0x80 { push_upper(c, out) } else { push_mapped(c, to_titlecase, out) }
 }

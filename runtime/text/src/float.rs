@@ -200,11 +200,24 @@ fn write_fixed(x: f64, precision: usize, out: &mut Vec<u8>) {
 
 /// Writes `count` significant digits and returns the decimal exponent of the first.
 fn write_digits(x: f64, count: usize, out: &mut Vec<u8>) -> i64 {
+    if let Some((digits, exponent)) = significant_digits(x, count) {
+        write_padded(digits, count, out);
+        return exponent;
+    }
     let start = out.len();
     write!(out, "{x:.*e}", (count - 1).min(EXACT_PRECISION)).expect("a Vec accepts every write");
     let exponent = reduce_to_digits(out, start);
     out.resize(start + count, b'0');
     exponent
+}
+
+/// The first `count` digits, rounded, and the decimal exponent of the first, where machine integers suffice.
+fn significant_digits(x: f64, count: usize) -> Option<(u64, i64)> {
+    let limit = *POWERS_OF_TEN.get(count)?;
+    // The factor is log10(2), so this is the decimal exponent or one less.
+    let estimate = (i64::from(decompose(x).1 + 52) * 78_913) >> 18;
+    let at = |exponent: i64| Some((scale(x, (count as i64 - 1 - exponent).try_into().ok()?)?, exponent));
+    at(estimate).and_then(|found| if u128::from(found.0) < limit { Some(found) } else { at(estimate + 1) })
 }
 
 /// Cuts the number in `out[start..]` down to its significant digits and returns the decimal exponent of the first.

@@ -61,7 +61,13 @@ pub fn encode(c: u32, buffer: &mut [u8; 4]) -> &[u8] {
 
 #[inline]
 pub fn push(c: u32, out: &mut Vec<u8>) {
-    if c < 0x80 { out.push(c as u8) } else { out.extend_from_slice(encode(c, &mut [0; 4])) }
+    // Copies of a fixed length need no call to `memcpy`.
+    match *encode(c, &mut [0; 4]) {
+        [only] => out.push(only),
+        [lead, last] => out.extend_from_slice(&[lead, last]),
+        [lead, middle, last] => out.extend_from_slice(&[lead, middle, last]),
+        ref longest => out.extend_from_slice(longest),
+    }
 }
 
 /// The number of code points.
