@@ -9,7 +9,10 @@ pub fn lower(text: &[u8], out: &mut Vec<u8>) {
     if text.is_ascii() {
         return out.extend(text.iter().map(u8::to_ascii_lowercase));
     }
-    indexed(text).for_each(|(at, c)| push_lower(text, at, c, out));
+    out.reserve(text.len());
+    for (at, c) in indexed(text) {
+        push_lower(text, at, c, out);
+    }
 }
 
 pub fn upper(text: &[u8], out: &mut Vec<u8>) {
@@ -112,7 +115,7 @@ fn indexed(text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
 }
 
 /// Looks `c` up in a table whose rows are padded with zeros, and all zero where nothing changes.
-#[inline]
+#[inline(always)]
 fn mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N]) -> [u32; N] {
     let mut row = char::from_u32(c).map_or([0; N], table);
     if row[0] == 0 {
@@ -121,35 +124,38 @@ fn mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N]) -> [u32; N] 
     row
 }
 
-#[inline]
+#[inline(always)]
 fn each_mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N], mut visit: impl FnMut(u32)) {
     let row = mapped(c, table);
     visit(row[0]);
     row[1..].iter().copied().take_while(|&c| c != 0).for_each(visit);
 }
 
-#[inline]
+#[inline(always)]
 fn push_mapped<const N: usize>(c: u32, table: impl Fn(char) -> [u32; N], out: &mut Vec<u8>) {
     each_mapped(c, table, |c| utf8::push(c, out));
 }
 
-#[inline]
+#[inline(always)]
 fn push_lower(text: &[u8], at: usize, c: u32, out: &mut Vec<u8>) {
     const SIGMA: u32 = 'Σ' as u32;
     match c {
         ..0x80 => out.push((c as u8).to_ascii_lowercase()),
-        SIGMA if reaches_cased(code_points(&text[..at]).rev()) && !reaches_cased(code_points(&text[at..]).skip(1)) => {
-            utf8::push('ς' as u32, out);
-        }
+        SIGMA if ends_word(text, at) => utf8::push('ς' as u32, out),
         _ => push_mapped(c, to_lowercase, out),
     }
+}
+
+#[cold]
+fn ends_word(text: &[u8], at: usize) -> bool {
+    reaches_cased(code_points(&text[..at]).rev()) && !reaches_cased(code_points(&text[at..]).skip(1))
 }
 
 fn reaches_cased(mut neighbours: impl Iterator<Item = u32>) -> bool {
     neighbours.find(|&c| !unicode::is_case_ignorable(c)).is_some_and(unicode::is_cased)
 }
 
-#[inline]
+#[inline(always)]
 fn push_upper(c: u32, out: &mut Vec<u8>) {
     match c {
         ..0x80 => out.push((c as u8).to_ascii_uppercase()),
@@ -157,7 +163,7 @@ fn push_upper(c: u32, out: &mut Vec<u8>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_title(c: u32, out: &mut Vec<u8>) {
     if c < 0x80 { push_upper(c, out) } else { push_mapped(c, to_titlecase, out) }
 }

@@ -158,7 +158,9 @@ pub fn is_title(c: u32) -> bool {
 
 #[inline]
 pub fn is_cased(c: u32) -> bool {
-    is_lower(c) || is_upper(c) || is_title(c)
+    use Category::{LowercaseLetter, TitlecaseLetter, UppercaseLetter};
+    let letter = || matches!(category(c), LowercaseLetter | UppercaseLetter | TitlecaseLetter);
+    ascii(c).map_or_else(|| letter() || is_lower(c) || is_upper(c), |byte| byte.is_ascii_alphabetic())
 }
 
 pub(crate) fn is_case_ignorable(c: u32) -> bool {

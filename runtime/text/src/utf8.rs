@@ -24,7 +24,7 @@ pub fn width(lead: u8) -> usize {
 }
 
 /// The code point that starts at `at`, and its length.
-#[inline]
+#[inline(always)]
 pub fn decode(text: &[u8], at: usize) -> (u32, usize) {
     let lead = u32::from(text[at]);
     let tail = |index: usize| u32::from(text[at + index] & 0x3F);
@@ -46,7 +46,7 @@ pub fn previous(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-#[inline]
+#[inline(always)]
 pub fn encode(c: u32, buffer: &mut [u8; 4]) -> &[u8] {
     let tail = |shift: u32| 0x80 | (c >> shift) as u8 & 0x3F;
     let length;
@@ -59,7 +59,7 @@ pub fn encode(c: u32, buffer: &mut [u8; 4]) -> &[u8] {
     &buffer[..length]
 }
 
-#[inline]
+#[inline(always)]
 pub fn push(c: u32, out: &mut Vec<u8>) {
     // Copies of a fixed length need no call to `memcpy`.
     match *encode(c, &mut [0; 4]) {
@@ -109,7 +109,7 @@ impl<'a> CodePoints<'a> {
 impl Iterator for CodePoints<'_> {
     type Item = u32;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<u32> {
         self.0.first()?;
         let (c, length) = decode(self.0, 0);
