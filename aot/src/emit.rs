@@ -59,6 +59,9 @@ impl Emitter<'_> {
         let values = blocks.flat_map(|data| data.params.iter().chain(&data.body)).skip(function.params().len());
         for &value in values {
             match function.values[value].ty {
+                // Initial values make rustc's destination propagation slow, so only a dispatch loop, which hides
+                // that a definition comes before each use, gets them.
+                Some(ty) if self.structured => self.line(format!("let mut {value}: {ty};")),
                 Some(Type::I64) => self.line(format!("let mut {value} = 0i64;")),
                 Some(Type::F64) => self.line(format!("let mut {value} = 0f64;")),
                 Some(Type::Bool) => self.line(format!("let mut {value} = false;")),
