@@ -3,11 +3,14 @@
 use std::rc::Rc;
 
 use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
 
+use crate::cache::LazyBody;
 use crate::{CellSlot, Instr, Label, Reg, Src, Srcs, Targets};
 
 /// What is needed to make a function. The [`Body`] is needed only to run it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Code {
     pub name: Box<str>,
     pub qualname: Box<str>,
@@ -18,17 +21,41 @@ pub struct Code {
     pub doc: Option<Constant>,
     /// For each free variable, where the enclosing frame keeps its cell.
     pub captures: Box<[CellSlot]>,
-    body: Rc<Body>,
+    body: Rc<LazyBody>,
 }
 
 impl Code {
+    /// Code with no parameters, flags or captures. Set the public fields for anything more.
+    pub fn new(name: &str, body: Body) -> Code {
+        Code {
+            name: name.into(),
+            qualname: name.into(),
+            first_line: 1,
+            flags: CodeFlags::default(),
+            signature: Signature::default(),
+            doc: None,
+            captures: Box::default(),
+            body: Rc::new(body.into()),
+        }
+    }
+
+    /// For code that comes from [`decode`](crate::decode), the first call decodes the body.
+    #[inline]
     pub fn body(&self) -> &Body {
-        &self.body
+        self.body.get()
+    }
+
+    /// How many registers a call fills, `*args` and `**kwargs` included.
+    pub fn parameter_count(&self) -> usize {
+        usize::from(self.signature.positional)
+            + usize::from(self.signature.keyword_only)
+            + usize::from(self.flags.any(CodeFlags::VARARGS))
+            + usize::from(self.flags.any(CodeFlags::VARKEYWORDS))
     }
 }
 
 /// CPython's `co_flags`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CodeFlags(pub u32);
 
 impl CodeFlags {
@@ -53,7 +80,7 @@ impl CodeFlags {
 }
 
 /// Parameters fill the first registers in this order: positional, keyword-only, `*args`, `**kwargs`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     /// Includes the positional-only ones.
     pub positional: u16,
@@ -61,7 +88,8 @@ pub struct Signature {
     pub keyword_only: u16,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Body {
     pub instrs: Vec<Instr>,
     /// One for each instruction.
@@ -95,6 +123,11 @@ impl Body {
         &self.lists[start + 1..][..self.lists[start].0.into()]
     }
 
+    pub fn srcs_mut(&mut self, list: Srcs) -> &mut [Src] {
+        let length = self.srcs(list).len();
+        &mut self.lists[list.0 as usize + 1..][..length]
+    }
+
     #[inline(always)]
     pub fn targets(&self, list: Targets) -> impl ExactSizeIterator<Item = Reg> + DoubleEndedIterator + Clone {
         self.srcs(Srcs(list.0)).iter().map(|src| src.reg())
@@ -110,7 +143,7 @@ impl Body {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Local {
     pub name: Box<str>,
     /// Whether the register holds a cell, because an inner scope shares the variable.
@@ -118,7 +151,7 @@ pub struct Local {
 }
 
 /// An exception in `start..end` clears every temporary from `exception` up, lands in `exception`, and jumps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     pub start: Label,
     pub end: Label,
@@ -127,7 +160,7 @@ pub struct Handler {
 }
 
 /// The source that a traceback underlines. Lines count from 1, and columns are UTF-8 offsets from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub line: u32,
     pub end_line: u32,
@@ -135,7 +168,7 @@ pub struct Span {
     pub end_column: u32,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Constant {
     None,
     Ellipsis,
@@ -145,9 +178,10 @@ pub enum Constant {
     Float(f64),
     Complex(f64, f64),
     /// UTF-8, in which a lone surrogate is encoded like any other code point.
-    Str(Box<[u8]>),
-    Bytes(Box<[u8]>),
+    Str(#[serde(with = "serde_bytes")] Box<[u8]>),
+    Bytes(#[serde(with = "serde_bytes")] Box<[u8]>),
     Tuple(Box<[Constant]>),
-    /// The items in the order in which they are inserted.
+    /// The items in source order. For CPython's order, insert them one by one into a set, and then insert that set's
+    /// items one by one into a second.
     FrozenSet(Box<[Constant]>),
 }

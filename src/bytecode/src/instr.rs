@@ -1,11 +1,13 @@
 //! The instruction set, declared once.
 
+use serde::{Deserialize, Serialize};
+
 use crate::operand::{CellSlot, ChildId, ConstId, Label, NameId, Operand, Reg, Src, Srcs, Targets};
 
 /// Declares [`Instr`]. Each field is `name: Role(Type)`, where the role is a variant of [`Operand`].
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $role:ident($ty:ty)),* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Instr {
             $($(#[$doc])* $name { $($field: $ty),* },)*
         }
@@ -153,7 +155,7 @@ impl Instr {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnaryOp {
     Neg,
     Pos,
@@ -161,7 +163,7 @@ pub enum UnaryOp {
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -178,7 +180,7 @@ pub enum BinaryOp {
     Xor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CompareOp {
     Lt,
     Le,
@@ -192,7 +194,7 @@ pub enum CompareOp {
     NotIn,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Conversion {
     None,
     Str,
@@ -200,7 +202,7 @@ pub enum Conversion {
     Ascii,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FunctionPart {
     /// A tuple.
     Defaults,
@@ -211,7 +213,7 @@ pub enum FunctionPart {
 }
 
 /// The operations of [`Instr::Intrinsic`], each with its arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intrinsic {
     /// `(key, value, ...)`
     BuildDict,

@@ -18,12 +18,19 @@
 //!   A handler lies after the range that it covers.
 //! - The last instruction never falls through.
 
+mod cache;
 mod code;
+mod display;
+mod flow;
 mod instr;
 mod operand;
+mod verify;
 mod version;
 
+pub use cache::{decode, encode};
 pub use code::{Body, Code, CodeFlags, Constant, Handler, Local, Signature, Span};
+pub use flow::{OccupiedTemporaries, RegSet};
 pub use instr::{BinaryOp, CompareOp, Conversion, FunctionPart, Instr, Intrinsic, UnaryOp};
 pub use operand::{CellSlot, ChildId, ConstId, Label, NameId, Operand, Reg, Src, Srcs, Targets};
+pub use verify::{VerifyError, verify};
 pub use version::Version;

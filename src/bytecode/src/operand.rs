@@ -1,7 +1,9 @@
 //! What instructions are made of.
 
+use serde::{Deserialize, Serialize};
+
 /// A register that an instruction writes, or works on in place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reg(pub u16);
 
 impl Reg {
@@ -15,7 +17,7 @@ impl Reg {
 }
 
 /// A register that an instruction reads, and whether this read empties it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Src(pub(crate) u16);
 
 impl Src {
@@ -41,31 +43,31 @@ impl Src {
 }
 
 /// A run of operands in [`Body::lists`](crate::Body::lists). Read it with [`Body::srcs`](crate::Body::srcs).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Srcs(pub u32);
 
 /// A run of result registers, stored like [`Srcs`] and never marked as taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Targets(pub u32);
 
 /// The index of an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Label(pub u32);
 
 /// An index into [`Body::names`](crate::Body::names).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NameId(pub u32);
 
 /// An index into [`Body::constants`](crate::Body::constants).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConstId(pub u32);
 
 /// An index into [`Body::children`](crate::Body::children).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChildId(pub u32);
 
 /// Where a frame finds the cell of a shared variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CellSlot {
     /// In one of its own locals, put there by `MakeCell`.
     Own(Reg),
