@@ -1,0 +1,29 @@
+//! The builtin types. Each has its struct, a Rust interface that the rest of the runtime uses, and its Python methods.
+
+pub mod bytes;
+pub mod cell;
+pub mod code;
+pub mod complex;
+pub mod descriptor;
+pub mod dict;
+pub mod exception;
+pub mod float;
+pub mod frame;
+pub mod function;
+pub mod generator;
+pub mod int;
+pub mod iterator;
+pub mod list;
+pub mod mapping_proxy;
+pub mod module;
+pub mod object;
+pub mod range;
+pub mod set;
+pub mod singleton;
+pub mod slice;
+pub mod str;
+pub mod supers;
+pub mod traceback;
+pub mod tuple;
+pub mod union;
+pub mod weakref;

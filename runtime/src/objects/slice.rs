@@ -1,0 +1,95 @@
+//! `slice`, and how bounds select the items of a sequence.
+
+use std::ops::Range;
+
+use crate::{ClassDef, Header, R, Ref, Special, V, bail, object, ops};
+
+pub static SLICE: ClassDef = ClassDef::of::<Slice>("slice").unhashable();
+
+#[object(SLICE, Slice)]
+pub struct Slice {
+    pub start: V,
+    pub stop: V,
+    pub step: V,
+}
+
+/// A slice's bounds as machine integers. Working them out can run Python code, so it comes before taking a length.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    start: Option<isize>,
+    stop: Option<isize>,
+    step: isize,
+}
+
+/// The `len` indices from `start`, `step` apart.
+#[derive(Clone, Copy)]
+pub struct Selection {
+    pub start: isize,
+    pub stop: isize,
+    pub step: isize,
+    pub len: usize,
+}
+
+impl Slice {
+    pub fn new(start: V, stop: V, step: V) -> Ref<Slice> {
+        Ref::new(Slice { header: Header::new(), start, stop, step })
+    }
+
+    pub fn bounds(&self) -> R<Bounds> {
+        let step = bound(&self.step)?.unwrap_or(1).max(-isize::MAX);
+        if step == 0 {
+            bail!(ValueError, "slice step cannot be zero");
+        }
+        Ok(Bounds { start: bound(&self.start)?, stop: bound(&self.stop)?, step })
+    }
+}
+
+/// `None`, or an index clamped to the machine's range.
+#[inline]
+pub fn bound(value: &V) -> R<Option<isize>> {
+    if let Some(small) = value.as_small_int() {
+        return Ok(Some(small as isize));
+    }
+    if value.is_none() {
+        return Ok(None);
+    }
+    if value.as_int().is_none() && value.class().special(Special::Index).is_none() {
+        bail!(TypeError, "slice indices must be integers or None or have an __index__ method");
+    }
+    let index = ops::index(value)?;
+    let index = index.as_int().expect("an index is an int");
+    Ok(Some(index.fit().unwrap_or(if index.is_negative() { isize::MIN } else { isize::MAX })))
+}
+
+impl Bounds {
+    /// `[start:stop]`, if both are `None` or immediate ints.
+    #[inline(always)]
+    pub fn simple(start: &V, stop: &V) -> Option<Bounds> {
+        let bound =
+            |value: &V| if value.is_none() { Some(None) } else { value.as_small_int().map(|n| Some(n as isize)) };
+        Some(Bounds { start: bound(start)?, stop: bound(stop)?, step: 1 })
+    }
+
+    #[inline(always)]
+    pub fn within(self, len: usize) -> Selection {
+        let (len, step) = (len as isize, self.step);
+        let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
+        let clamp = |index: isize| if index < 0 { (index + len).max(low) } else { index.min(high) };
+        let (first, last) = if step > 0 { (low, high) } else { (high, low) };
+        let (start, stop) = (self.start.map_or(first, clamp), self.stop.map_or(last, clamp));
+        let span = (if step > 0 { stop - start } else { start - stop }).max(0) as usize;
+        Selection { start, stop, step, len: if step == 1 { span } else { span.div_ceil(step.unsigned_abs()) } }
+    }
+}
+
+impl Selection {
+    /// The indices, if the step is 1.
+    #[inline(always)]
+    pub fn contiguous(self) -> Option<Range<usize>> {
+        (self.step == 1).then(|| self.start as usize..self.start as usize + self.len)
+    }
+
+    pub fn indices(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
+        (0..self.len).map(move |count| (self.start + count as isize * self.step) as usize)
+    }
+}

@@ -1,0 +1,142 @@
+//! Calling things.
+
+use crate::class::TYPE;
+use crate::objects::descriptor::StaticMethod;
+use crate::objects::object::{self, OBJECT};
+use crate::stack::Depth;
+use crate::{Args, Builtin, Class, Dict, Function, Kind, Method, Object, R, Special, Str, Tuple, V, bail, name};
+
+#[inline]
+pub fn call(callee: &V, args: &[V]) -> R<V> {
+    call_with(callee, Args::new(args))
+}
+
+#[inline]
+pub fn call_with(callee: &V, args: Args<'_>) -> R<V> {
+    if let Some(function) = callee.downcast::<Function>() {
+        function.call(args)
+    } else if let Some(builtin) = callee.downcast::<Builtin>() {
+        builtin.call(args)
+    } else {
+        call_other(callee, args)
+    }
+}
+
+#[inline(never)]
+fn call_other(callee: &V, args: Args<'_>) -> R<V> {
+    if let Some(method) = callee.downcast::<Method>() {
+        return args.prepended(&method.receiver, |args| call_with(&method.function, args));
+    }
+    if let Some(class) = callee.exact::<Class>() {
+        return instantiate(class, args);
+    }
+    let Some(method) = callee.class().special(Special::Call) else {
+        bail!(TypeError, "'{}' object is not callable", callee.class_name());
+    };
+    let _depth = Depth::enter(" while calling a Python object")?;
+    args.prepended(callee, |args| call_unbound_with(&method, args))
+}
+
+pub fn is_callable(value: &V) -> bool {
+    value.class().special(Special::Call).is_some()
+}
+
+/// `callee(*args, **keywords)`.
+pub fn call_with_dict(callee: &V, args: &[V], keywords: &Dict) -> R<V> {
+    if keywords.is_empty() {
+        return call(callee, args);
+    }
+    let names = Tuple::from_vec(keywords.keys().collect());
+    if names.items().iter().any(|name| name.kind() != Kind::Str) {
+        bail!(TypeError, "keywords must be strings");
+    }
+    let values: smallvec::SmallVec<[V; 8]> = args.iter().cloned().chain(keywords.values()).collect();
+    call_with(callee, Args::with_names(&values, Some(&names)))
+}
+
+/// Whether finding this on a class and calling it is the same as calling it with the instance first.
+#[inline(always)]
+pub fn takes_receiver(attribute: &V) -> bool {
+    attribute.kind() == Kind::Function || attribute.downcast().is_some_and(Builtin::is_unbound_method)
+}
+
+/// Calls something found on the class of `args[0]`, as a method of that object.
+#[inline]
+pub fn call_unbound(method: &V, args: &[V]) -> R<V> {
+    call_unbound_with(method, Args::new(args))
+}
+
+#[inline]
+pub fn call_unbound_with(method: &V, args: Args<'_>) -> R<V> {
+    if takes_receiver(method) { call_with(method, args) } else { bind_and_call(method, args) }
+}
+
+#[cold]
+fn bind_and_call(method: &V, args: Args<'_>) -> R<V> {
+    let (receiver, rest) = args.split_first().expect("a method has a receiver");
+    call_with(&super::bind(method, receiver)?, rest)
+}
+
+/// Calls a special method of `args[0]`, if its class has it.
+#[inline]
+pub fn call_special(special: Special, args: &[V]) -> R<Option<V>> {
+    args[0].class().special(special).map(|method| call_unbound(&method, args)).transpose()
+}
+
+/// `object.name(*args)`.
+pub fn call_method(object: &V, name: &Str, args: &[V]) -> R<V> {
+    match super::find_method(object, name) {
+        Some(method) => Args::new(args).prepended(object, |args| call_with(&method, args)),
+        None => call(&super::get_attr(object, name)?, args),
+    }
+}
+
+/// `type.__call__`.
+pub fn instantiate(class: &Class, args: Args<'_>) -> R<V> {
+    if class.is(&TYPE) {
+        match args.values() {
+            [_] if args.has_keywords() => bail!(TypeError, "type() takes no keyword arguments"),
+            [value] => return Ok(value.class().to_value()),
+            _ if args.positional().len() != 3 => bail!(TypeError, "type() takes 1 or 3 arguments"),
+            _ => {}
+        }
+    }
+    let new = class.special(Special::New).unwrap_or_default();
+    let instance = match new.downcast::<Builtin>() {
+        Some(new) if new.belongs_to(&OBJECT) && class.def().kind() == Kind::Instance => {
+            object::new_instance(class, args)?
+        }
+        Some(new) => args.prepended(&class.borrowed(), |args| new.call(args))?,
+        None => {
+            let new = new
+                .exact::<StaticMethod>()
+                .map_or_else(|| super::bind_to_class(&new, class), |new| Ok(new.function()))?;
+            args.prepended(&class.borrowed(), |args| call_with(&new, args))?
+        }
+    };
+    if instance.class().is_subclass(class)
+        && let Some(init) = instance.class().special(Special::Init)
+        && !init.downcast::<Builtin>().is_some_and(|init| init.belongs_to(&OBJECT))
+    {
+        check_init_result(&args.prepended(&instance, |args| call_unbound_with(&init, args))?)?;
+    }
+    Ok(instance)
+}
+
+#[inline]
+pub(crate) fn check_init_result(result: &V) -> R<()> {
+    if !result.is_none() {
+        bail!(TypeError, "__init__() should return None, not '{}'", result.class_name());
+    }
+    Ok(())
+}
+
+/// How an error about a call's arguments names the callee: `module.f()`.
+pub fn callee_name(callee: &V) -> R<String> {
+    let Some(qualname) = super::find_attr(callee, name!("__qualname__"))? else {
+        return Ok(super::str(callee)?.to_string());
+    };
+    let module = super::find_attr(callee, name!("__module__"))?.and_then(V::non_none);
+    let module = module.map(|module| super::str(&module)).transpose()?.filter(|module| module.bytes() != b"builtins");
+    Ok(format!("{}{}()", module.map(|module| format!("{module}.")).unwrap_or_default(), super::str(&qualname)?))
+}
