@@ -7,6 +7,7 @@
 extern crate self as brevi_runtime;
 
 pub mod class;
+pub mod codecs;
 pub mod error;
 pub mod heap;
 pub mod identity;
@@ -28,6 +29,7 @@ pub use class::{Class, ClassDef, ClassFlags, Special};
 pub use error::{Catch, R, Raised};
 pub use heap::{Header, Kind, Trace, Visitor};
 pub use native::{Args, Builtin, Def, FromArg, IntoResult, Nullable, Parameter, Role, Signature};
+pub use objects::buffer::{self, Buffer, BufferMut};
 pub use objects::bytes::{ByteArray, Bytes};
 pub use objects::cell::Cell;
 pub use objects::code::Code;

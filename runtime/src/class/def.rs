@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Class, ClassFlags, Shape};
 use crate::objects::object::OBJECT;
-use crate::{Def, Header, Immortal, Kind, Object, Visitor};
+use crate::{Buffer, Def, Header, Immortal, Kind, Object, R, V, Visitor};
 
 pub struct ClassDef {
     /// With its module unless that is `builtins`, as in `collections.deque`.
@@ -15,6 +15,7 @@ pub struct ClassDef {
     pub(super) builtins: &'static [&'static [Def]],
     pub(super) members: &'static [&'static str],
     pub(super) setup: Option<fn(&Class)>,
+    pub(crate) export: Option<fn(&V) -> R<Buffer>>,
     pub(super) class: Immortal<Class>,
     shape: Cell<*const Shape>,
 }
@@ -52,6 +53,7 @@ impl ClassDef {
             builtins: &[],
             members: &[],
             setup: None,
+            export: None,
             class: Immortal::new(),
             shape: Cell::new(std::ptr::null()),
         }
@@ -102,6 +104,12 @@ impl ClassDef {
     /// Runs once the methods are in the class's dict, to add other attributes with [`Class::define`].
     pub const fn setup(mut self, setup: fn(&Class)) -> ClassDef {
         self.setup = Some(setup);
+        self
+    }
+
+    /// Instances are bytes-like: `export` is given one, and lends its memory.
+    pub const fn buffer(mut self, export: fn(&V) -> R<Buffer>) -> ClassDef {
+        self.export = Some(export);
         self
     }
 

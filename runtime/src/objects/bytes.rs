@@ -3,11 +3,14 @@
 use std::cell::{Cell, UnsafeCell};
 
 use crate::class::ClassFlags;
-use crate::{Class, ClassDef, Header, Object, R, Ref, bail, heap, object, ops, vm};
+use crate::{Buffer, Class, ClassDef, Header, Object, R, Ref, V, bail, heap, object, ops, vm};
 
 pub static BYTES: ClassDef = ClassDef::of::<Bytes>("bytes").subclassable().flags(ClassFlags::MATCH_SELF);
-pub static BYTE_ARRAY: ClassDef =
-    ClassDef::of::<ByteArray>("bytearray").subclassable().unhashable().flags(ClassFlags::MATCH_SELF);
+pub static BYTE_ARRAY: ClassDef = ClassDef::of::<ByteArray>("bytearray")
+    .subclassable()
+    .unhashable()
+    .buffer(ByteArray::export)
+    .flags(ClassFlags::MATCH_SELF);
 
 /// The bytes follow the struct.
 #[object(BYTES, Bytes)]
@@ -117,6 +120,13 @@ impl ByteArray {
     pub fn get(&self, index: usize) -> Option<u8> {
         // SAFETY: the borrow ends here.
         unsafe { self.bytes_mut() }.get(index).copied()
+    }
+
+    #[inline]
+    fn export(this: &V) -> R<Buffer> {
+        let array = this.downcast::<ByteArray>().expect("the class is stored as this struct");
+        // SAFETY: the borrow ends here, and whatever resizes the vector first calls `check_resizable`.
+        Ok(unsafe { Buffer::export(this, array.bytes_mut().as_mut_slice(), &array.exports) })
     }
 
     pub fn check_resizable(&self) -> R<()> {

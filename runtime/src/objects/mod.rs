@@ -1,5 +1,6 @@
 //! The builtin types. Each has its struct, a Rust interface that the rest of the runtime uses, and its Python methods.
 
+pub mod buffer;
 pub mod bytes;
 pub mod cell;
 pub mod code;

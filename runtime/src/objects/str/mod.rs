@@ -4,6 +4,7 @@
 //! | header | hash | size in bytes | length in code points | bytes ... |
 //! ```
 
+mod builder;
 mod index;
 mod intern;
 
@@ -12,6 +13,7 @@ use std::fmt;
 use std::ops::Range;
 
 use brevi_text::utf8;
+pub use builder::Builder;
 
 use crate::class::{ClassFlags, Shape};
 use crate::heap::{self, flag};
