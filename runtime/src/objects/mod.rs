@@ -24,6 +24,7 @@ pub mod singleton;
 pub mod slice;
 pub mod str;
 pub mod supers;
+pub mod text;
 pub mod traceback;
 pub mod tuple;
 pub mod union;

@@ -89,6 +89,16 @@ impl Selection {
         (self.step == 1).then(|| self.start as usize..self.start as usize + self.len)
     }
 
+    /// Copies the selected items of `source` to `target`, which is as long as the selection.
+    pub fn gather<T: Copy>(self, source: &[T], target: &mut [T]) {
+        if self.step == -1 && self.len > 0 {
+            target.copy_from_slice(&source[self.start as usize + 1 - self.len..][..self.len]);
+            target.reverse();
+        } else {
+            target.iter_mut().zip(self.indices()).for_each(|(slot, index)| *slot = source[index]);
+        }
+    }
+
     pub fn indices(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
         (0..self.len).map(move |count| (self.start + count as isize * self.step) as usize)
     }

@@ -179,6 +179,9 @@ pub fn contains(container: &V, item: &V) -> R<bool> {
     } else if let Some(list) = container.exact::<List>() {
         return position(list.iter(), item).map(|found| found.is_some());
     }
+    if let (Some(text), Some(part)) = (container.exact::<Str>(), item.downcast::<Str>()) {
+        return Ok(brevi_text::search::find(text.bytes(), part.bytes()).is_some());
+    }
     match container.class().special(Special::Contains) {
         Some(method) if method.is_none() => bail!(TypeError, "'{}' object is not a container", container.class_name()),
         Some(method) => return truth(&super::call_unbound(&method, args![container, item])?),

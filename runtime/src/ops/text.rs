@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
+use crate::objects::str::{Builder, format};
 use crate::stack::Depth;
-use crate::{Locked, Object, R, Ref, Special, Str, V, args, error};
+use crate::{Kind, Locked, Object, R, Ref, Special, Str, V, args, error};
 
 fn text_from(special: Special, value: &V, doing: &'static str) -> R<Ref<Str>> {
     let _depth = Depth::enter(doing)?;
@@ -14,14 +15,24 @@ fn text_from(special: Special, value: &V, doing: &'static str) -> R<Ref<Str>> {
 }
 
 pub fn repr(value: &V) -> R<Ref<Str>> {
+    if matches!(value.exact_kind(), Kind::SmallInt | Kind::Float) {
+        return format_plain(value, &[]);
+    }
     text_from(Special::Repr, value, " while getting the repr of an object")
 }
 
 #[inline]
 pub fn str(value: &V) -> R<Ref<Str>> {
-    value
-        .exact::<Str>()
-        .map_or_else(|| text_from(Special::Str, value, " while getting the str of an object"), |text| Ok(text.to_ref()))
+    match value.exact::<Str>() {
+        Some(text) => Ok(text.to_ref()),
+        None if format::is_plain(value) => format_plain(value, &[]),
+        None => text_from(Special::Str, value, " while getting the str of an object"),
+    }
+}
+
+fn format_plain(value: &V, spec: &[u8]) -> R<Ref<Str>> {
+    let mut out = Builder::new();
+    format::write_plain(value, spec, &mut out).map(|()| out.to_str())
 }
 
 pub fn ascii(value: &V) -> R<Ref<Str>> {
@@ -34,6 +45,9 @@ pub fn ascii(value: &V) -> R<Ref<Str>> {
 pub fn format(value: &V, spec: Option<&Str>) -> R<Ref<Str>> {
     if spec.is_none_or(Str::is_empty) && value.exact_kind().is_atom() {
         return str(value);
+    }
+    if format::is_plain(value) {
+        return format_plain(value, spec.map_or(&[], Str::bytes));
     }
     let spec = spec.map_or_else(Str::empty, Object::to_ref);
     let result = super::call_special(Special::Format, args![value, spec])?.unwrap_or_default();

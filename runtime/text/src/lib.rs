@@ -11,6 +11,7 @@ pub mod format;
 pub mod hex_float;
 pub mod parse;
 pub mod repr;
+pub mod search;
 pub mod unicode;
 pub mod utf8;
 

@@ -5,21 +5,30 @@
 //! ```
 
 mod builder;
+pub mod format;
 mod index;
 mod intern;
+mod iterator;
+mod methods;
+mod translate;
 
 use std::cell::Cell;
 use std::fmt;
 use std::ops::Range;
 
-use brevi_text::utf8;
+use brevi_text::{search, utf8};
 pub use builder::Builder;
+pub use iterator::StrIterator;
 
 use crate::class::{ClassFlags, Shape};
 use crate::heap::{self, flag};
 use crate::{Class, ClassDef, Header, Immortal, Object, R, Ref, V, error, exc, object, ops, vm};
 
-pub static STR: ClassDef = ClassDef::of::<Str>("str").subclassable().flags(ClassFlags::MATCH_SELF);
+pub static STR: ClassDef = ClassDef::of::<Str>("str").subclassable().flags(ClassFlags::MATCH_SELF).builtins(&[
+    Str::BUILTINS,
+    Str::SHARED,
+    Str::TRANSLATION,
+]);
 
 #[object(STR, Str)]
 pub struct Str {
@@ -73,7 +82,7 @@ impl Str {
         match *bytes {
             [] => Str::empty(),
             [byte] => Str::ascii_char(byte),
-            _ => Str::allocate(STR.shape(), bytes.len(), len, 0, |own| own.copy_from_slice(bytes))
+            _ => Str::allocate(STR.shape(), bytes.len(), len, 0, |own| search::copy(own, bytes))
                 .unwrap_or_else(|_| vm().fatal("MemoryError")),
         }
     }
@@ -167,7 +176,7 @@ impl Str {
 
     #[inline(always)]
     pub fn equals(&self, other: &Str) -> bool {
-        std::ptr::eq(self, other) || self.bytes() == other.bytes()
+        std::ptr::eq(self, other) || search::equal(self.bytes(), other.bytes())
     }
 
     /// Fails as encoding to UTF-8 does, if there is a lone surrogate.
@@ -238,9 +247,7 @@ impl Str {
     pub fn concat<'a>(parts: impl Iterator<Item = &'a Str> + Clone) -> R<Ref<Str>> {
         let (size, len) = parts.clone().fold((0, 0), |(size, len), part| (size + part.size(), len + part.len()));
         Str::build(size, len, |mut rest| {
-            for part in parts {
-                rest.split_off_mut(..part.size()).expect("the sizes were added up").copy_from_slice(part.bytes());
-            }
+            parts.for_each(|part| search::put(&mut rest, part.bytes()));
         })
     }
 

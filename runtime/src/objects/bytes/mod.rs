@@ -1,15 +1,29 @@
 //! `bytes` and `bytearray`.
 
+mod array;
+mod convert;
+mod methods;
+
 use std::cell::{Cell, UnsafeCell};
 
+use convert::construct;
+pub use convert::{from_object, hex, special_bytes, to_byte, zeros};
+pub use methods::BytesIterator;
+
+use super::text::Binary;
 use crate::class::ClassFlags;
 use crate::{Buffer, Class, ClassDef, Header, Object, R, Ref, V, bail, heap, object, ops, vm};
 
-pub static BYTES: ClassDef = ClassDef::of::<Bytes>("bytes").subclassable().flags(ClassFlags::MATCH_SELF);
+pub static BYTES: ClassDef = ClassDef::of::<Bytes>("bytes").subclassable().flags(ClassFlags::MATCH_SELF).builtins(&[
+    Bytes::BUILTINS,
+    Binary::BUILTINS,
+    Binary::SHARED,
+]);
 pub static BYTE_ARRAY: ClassDef = ClassDef::of::<ByteArray>("bytearray")
     .subclassable()
     .unhashable()
     .buffer(ByteArray::export)
+    .builtins(&[ByteArray::BUILTINS, Binary::BUILTINS, Binary::SHARED])
     .flags(ClassFlags::MATCH_SELF);
 
 /// The bytes follow the struct.
@@ -26,7 +40,8 @@ impl Bytes {
 
     #[inline]
     pub fn new(bytes: &[u8]) -> Ref<Bytes> {
-        Bytes::build(bytes.len(), |own| own.copy_from_slice(bytes)).unwrap_or_else(|_| vm().fatal("MemoryError"))
+        Bytes::build(bytes.len(), |own| brevi_text::search::copy(own, bytes))
+            .unwrap_or_else(|_| vm().fatal("MemoryError"))
     }
 
     /// `len` bytes, all of which `fill` writes.

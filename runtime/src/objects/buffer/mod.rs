@@ -4,9 +4,15 @@
 //! Invariant: an exporter neither moves nor resizes its memory while its count of exports is above zero. Python code
 //! can still overwrite the contents, so nothing unsafe may rest on two reads agreeing.
 
+mod element;
+mod view;
+
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+
+pub use element::{Element, Item};
+pub use view::{MEMORY_VIEW, MemoryView};
 
 use crate::{Bytes, FromArg, Kind, Parameter, R, Trace, V, bail};
 
@@ -141,5 +147,5 @@ pub fn is_bytes_like(value: &V) -> bool {
 
 /// A copy of the contents of a bytes-like object, which need not be contiguous.
 pub fn to_vec(value: &V) -> R<Vec<u8>> {
-    Buffer::new(value).map(|buffer| buffer.to_vec())
+    value.downcast().map_or_else(|| Buffer::new(value).map(|buffer| buffer.to_vec()), MemoryView::to_vec)
 }
