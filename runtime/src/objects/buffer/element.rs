@@ -137,6 +137,19 @@ impl Item {
     }
 
     #[inline(always)]
+    pub fn of_bytes(own: &[u8]) -> Item {
+        let mut bytes = [0; 8];
+        brevi_text::search::copy(&mut bytes[..own.len()], own);
+        Item { bytes, size: own.len() }
+    }
+
+    /// In the other byte order.
+    #[inline(always)]
+    pub fn swapped(self) -> Item {
+        Item { bytes: (u64::from_be_bytes(self.bytes) >> (64 - 8 * self.size)).to_le_bytes(), ..self }
+    }
+
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..self.size]
     }

@@ -6,6 +6,7 @@ use brevi_text::search;
 
 use super::convert::from_integers;
 use super::{construct, from_object, to_byte};
+use crate::objects::slice::Selection;
 use crate::objects::text::{repetitions, sized};
 use crate::{
     Args, Buffer, ByteArray, Class, Kind, Object, R, Ref, Slice, Str, V, bail, buffer, builtins, codecs, error, exc,
@@ -25,21 +26,7 @@ impl ByteArray {
         if range.len() != new.len() {
             self.check_resizable()?;
         }
-        self.edit(|bytes| {
-            if range.len() == new.len() {
-                bytes[range].copy_from_slice(new);
-            } else {
-                let old_len = bytes.len();
-                bytes.try_reserve(new.len().saturating_sub(range.len()))?;
-                if range.end == old_len {
-                    bytes.truncate(range.start);
-                    bytes.extend_from_slice(new);
-                } else {
-                    bytes.splice(range, new.iter().copied());
-                }
-            }
-            Ok(())
-        })
+        self.edit(|bytes| splice(bytes, range, new))
     }
 
     /// Lends the contents of a bytes-like object, through a copy if they might be this array's.
@@ -94,15 +81,7 @@ impl ByteArray {
         if let Some(range) = selection.contiguous() {
             return self.splice(range, &[]);
         }
-        self.check_resizable()?;
-        let (step, mut indices) = (selection.step.unsigned_abs(), selection.indices());
-        let Some(first) = indices.next() else { return Ok(()) };
-        let last = indices.next_back().unwrap_or(first);
-        let (span, mut index) = (first.min(last)..=first.max(last), 0..);
-        let mut is_deleted =
-            || index.next().is_some_and(|index| span.contains(&index) && (index - span.start()) % step == 0);
-        self.edit(|bytes| bytes.retain(|_| !is_deleted()));
-        Ok(())
+        self.check_resizable().map(|()| self.edit(|bytes| delete_selected(bytes, selection, 1)))
     }
 
     fn reduce(&self, protocol: i32) -> R<V> {
@@ -114,6 +93,37 @@ impl ByteArray {
             _ => (self.class(), (bytes,), state).into(),
         })
     }
+}
+
+/// Replaces a range of a vector, which stays where it is unless it grows.
+#[inline]
+pub fn splice(bytes: &mut Vec<u8>, range: Range<usize>, new: &[u8]) -> R<()> {
+    let old_len = bytes.len();
+    bytes.try_reserve(new.len().saturating_sub(range.len()))?;
+    if range.end == old_len {
+        bytes.truncate(range.start);
+        bytes.extend_from_slice(new);
+        return Ok(());
+    }
+    let (new_len, new_end) = (old_len - range.len() + new.len(), range.start + new.len());
+    if new_len != old_len {
+        bytes.resize(new_len.max(old_len), 0);
+        bytes.copy_within(range.end..old_len, new_end);
+        bytes.truncate(new_len);
+    }
+    bytes[range.start..new_end].copy_from_slice(new);
+    Ok(())
+}
+
+/// Deletes the selected items, each of `size` bytes.
+pub fn delete_selected(bytes: &mut Vec<u8>, selection: Selection, size: usize) {
+    let mut indices = selection.indices();
+    let Some(first) = indices.next() else { return };
+    let last = indices.next_back().unwrap_or(first);
+    let (span, step) = (first.min(last)..=first.max(last), selection.step.unsigned_abs());
+    let mut is_selected =
+        (0..).map(|at| at / size).map(|item| span.contains(&item) && (item - span.start()) % step == 0);
+    bytes.retain(|_| is_selected.next() == Some(false));
 }
 
 fn index_key(key: &V) -> R<i64> {

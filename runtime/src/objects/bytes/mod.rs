@@ -6,6 +6,7 @@ mod methods;
 
 use std::cell::{Cell, UnsafeCell};
 
+pub use array::{delete_selected, splice};
 use convert::construct;
 pub use convert::{from_object, hex, special_bytes, to_byte, zeros};
 pub use methods::BytesIterator;
