@@ -22,6 +22,7 @@ pub mod thread;
 pub mod tier;
 pub mod value;
 pub mod vm;
+pub mod warning;
 
 pub use brevi_bytecode::{BinaryOp, CompareOp, UnaryOp, Version};
 pub use brevi_macros::{Trace, builtins, object};

@@ -1,27 +1,60 @@
 //! The `brevi` command.
 
-use brevi_runtime::{Code, Module, Object, R, Str, Version, interpreter, name, ops, system};
+mod arguments;
+
+use std::io::Write;
+
+use arguments::{Command, Run};
+use brevi_runtime::{Version, heap, tier, vm};
+use brevi_stdlib::Ending;
+
+const USAGE_STATUS: i32 = 2;
+/// `EX_SOFTWARE`.
+const AUDIT_STATUS: i32 = 70;
 
 fn main() {
-    let path = std::env::args().nth(2).expect("usage: brevi run FILE");
-    let source = std::fs::read_to_string(&path).expect("the file is readable");
-    let run = || -> R<()> {
-        brevi_stdlib::builtins::init(&Module::with_dict(name!("builtins"), system::builtins().to_ref()))?;
-        let code = brevi_frontend::compile(&source, &Default::default()).expect("the syntax is valid");
-        let globals = Module::new(name!("__main__")).dict();
-        interpreter::run_code(Code::new(code, Str::new(&path)), globals.clone(), globals.as_value()).map(drop)
-    };
-    brevi_runtime::vm::start(Version::NEWEST, None, || {
-        if let Err(exception) = run().map_err(|raised| raised.take()) {
-            let line = std::iter::successors(exception.traceback.get(), |entry| entry.next.get())
-                .last()
-                .map(|entry| entry.line());
-            eprintln!(
-                "line {line:?}: {}: {:?}",
-                exception.class().name(),
-                ops::str(exception.as_value()).map(|text| text.to_string())
-            );
+    match arguments::parse(std::env::args_os().skip(1)) {
+        Ok(Command::Help) => drop(write!(std::io::stdout(), "{}", arguments::USAGE)),
+        Ok(Command::Version) => drop(writeln!(std::io::stdout(), "brevi {} (Python {})", env!("CARGO_PKG_VERSION"), Version::NEWEST)),
+        Ok(Command::Run(run)) => vm::start(Version::NEWEST, run.settings.hash_seed, || exit(execute(*run))),
+        Err(mistake) => {
+            report(&format!("brevi: {mistake}\nTry 'brevi --help' for more information."));
+            exit(Ending::Status(USAGE_STATUS))
         }
-        brevi_runtime::heap::audit::faults().iter().for_each(|fault| eprintln!("{fault}"));
-    });
+    }
+}
+
+fn execute(run: Run) -> Ending {
+    tier::configure(run.tier);
+    let ending = brevi_stdlib::run(&run.program, run.settings);
+    let tier::Stats { groups, interpreted, exits, allocations, .. } = tier::stats();
+    if run.prints_path {
+        report(if groups > 0 { r#"{"path":"typed"}"# } else { r#"{"path":"dynamic","why":"nothing was compiled"}"# });
+    }
+    if run.tier.stats {
+        let counts = format!(r#""groups":{groups},"interpreted":{interpreted},"exits":{exits},"allocations":{allocations}"#);
+        report(&format!(r#"{{"stats":{{{counts}}}}}"#));
+    }
+    // A daemon thread holds values on its stack, which the audit would take for leaks.
+    let faults = if run.audits && !brevi_stdlib::are_others_running() { heap::audit::faults() } else { Vec::new() };
+    faults.iter().for_each(|fault| report(&format!("brevi: audit: {fault}")));
+    if faults.is_empty() { ending } else { Ending::Status(AUDIT_STATUS) }
+}
+
+/// Unlike `eprintln`, this does not panic if the stream is closed.
+fn report(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Ends the process at once. Everything has been flushed, and the system frees memory faster than Brevi could.
+fn exit(ending: Ending) -> ! {
+    // SAFETY: none of the calls takes a pointer.
+    unsafe {
+        let Ending::Status(status) = ending else {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            libc::raise(libc::SIGINT);
+            libc::_exit(128 + libc::SIGINT)
+        };
+        libc::_exit(status)
+    }
 }

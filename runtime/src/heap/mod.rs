@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod collector;
 mod destroy;
+pub mod exit;
 mod global;
 mod header;
 mod pages;

@@ -3,6 +3,21 @@
 mod array;
 mod binascii;
 pub mod builtins;
+mod atexit;
+mod cache;
+mod host;
+mod import;
+mod io;
+mod marshal;
+mod os_text;
+mod program;
+mod report;
+mod settings;
+mod signal;
+mod source;
+mod sys;
+mod syscall;
+mod threads;
 mod codecs;
 mod hashes;
 mod json;
@@ -13,6 +28,19 @@ mod unicodedata;
 mod zlib;
 
 use brevi_runtime::{Module, R};
+pub use program::{Ending, Program, run};
+pub use settings::Settings;
+pub use threads::are_others_running;
+
+/// Adds constants of `libc` to a module, under their own names.
+macro_rules! add_constants {
+    ($module:ident: $($name:ident)*) => {
+        for (name, value) in [$((stringify!($name), libc::$name as i64)),*] {
+            $module.add(name, value);
+        }
+    };
+}
+use add_constants;
 
 /// Fills a new module.
 pub type Init = fn(&Module) -> R<()>;
@@ -22,19 +50,28 @@ pub static MODULES: &[(&str, Init)] = &[
     // Names that start with an underscore.
     ("_blake2", hashes::init_blake2),
     ("_codecs", codecs::init),
+    ("_frozen_importlib", import::machinery::init),
+    ("_frozen_importlib_external", import::machinery::init),
+    ("_imp", import::imp::init),
+    ("_io", io::init),
     ("_json", json::init),
     ("_md5", hashes::init_md5),
     ("_sha1", hashes::init_sha1),
     ("_sha256", hashes::init_sha256),
     ("_sha3", hashes::init_sha3),
     ("_sha512", hashes::init_sha512),
+    ("_signal", signal::init),
     ("_sre", sre::init),
     ("_string", string::init),
     ("_struct", structs::init),
+    ("_thread", threads::init),
     // The others.
     ("array", array::init),
+    ("atexit", atexit::init),
     ("binascii", binascii::init),
     ("builtins", builtins::init),
+    ("marshal", marshal::init),
+    ("sys", sys::init),
     ("unicodedata", unicodedata::init),
     ("zlib", zlib::init),
 ];

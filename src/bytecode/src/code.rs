@@ -39,6 +39,10 @@ impl Code {
         }
     }
 
+    pub fn with_body(self, body: Body) -> Code {
+        Code { body: Rc::new(body.into()), ..self }
+    }
+
     /// For code that comes from [`decode`](crate::decode), the first call decodes the body.
     #[inline]
     pub fn body(&self) -> &Body {

@@ -210,10 +210,16 @@ pub struct TupleField {
     doc: Field,
 }
 
+impl TupleField {
+    pub fn new(index: usize, doc: V) -> Ref<TupleField> {
+        Ref::new(TupleField { header: Header::new(), index, doc: Field::new(doc) })
+    }
+}
+
 #[builtins]
 impl TupleField {
     fn __new__(_class: &Class, index: usize, doc: V) -> Ref<TupleField> {
-        Ref::new(TupleField { header: Header::new(), index, doc: Field::new(doc) })
+        TupleField::new(index, doc)
     }
 
     fn __get__(&self, instance: &V, _class: Option<&V>) -> R<V> {

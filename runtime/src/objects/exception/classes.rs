@@ -2,6 +2,9 @@
 
 #![expect(non_upper_case_globals, reason = "they have their Python names")]
 
+use super::group::Group;
+use super::members::Methods;
+use super::os::OsError;
 use crate::class::storage;
 use crate::{ClassDef, Object, Raised, Str, Tuple, V, error};
 
@@ -23,10 +26,10 @@ macro_rules! hierarchy {
 const UNICODE_MEMBERS: &[&str] = &["encoding", "object", "start", "end", "reason"];
 
 hierarchy! {
-    BaseExceptionGroup(BaseException).members(&["message", "exceptions"]);
+    BaseExceptionGroup(BaseException).builtins(&[Group::BUILTINS]).members(&["message", "exceptions"]);
     GeneratorExit(BaseException);
     KeyboardInterrupt(BaseException);
-    SystemExit(BaseException).members(&["code"]);
+    SystemExit(BaseException).builtins(&[Methods::SYSTEM_EXIT]).members(&["code"]);
     Exception(BaseException);
     ExceptionGroup(BaseExceptionGroup, Exception);
     ArithmeticError(Exception);
@@ -34,18 +37,18 @@ hierarchy! {
     OverflowError(ArithmeticError);
     ZeroDivisionError(ArithmeticError);
     AssertionError(Exception);
-    AttributeError(Exception).members(&["name", "obj"]);
+    AttributeError(Exception).builtins(&[Methods::ATTRIBUTE_ERROR]).members(&["name", "obj"]);
     BufferError(Exception);
     EOFError(Exception);
-    ImportError(Exception).members(&["msg", "name", "path"]);
+    ImportError(Exception).builtins(&[Methods::IMPORT_ERROR]).members(&["msg", "name", "path"]);
     ModuleNotFoundError(ImportError);
     LookupError(Exception);
     IndexError(LookupError);
-    KeyError(LookupError);
+    KeyError(LookupError).builtins(&[Methods::KEY_ERROR]);
     MemoryError(Exception);
-    NameError(Exception).members(&["name"]);
+    NameError(Exception).builtins(&[Methods::NAME_ERROR]).members(&["name"]);
     UnboundLocalError(NameError);
-    OSError(Exception).members(&["errno", "strerror", "filename", "filename2"]);
+    OSError(Exception).builtins(&[OsError::BUILTINS]).members(&["errno", "strerror", "filename", "filename2"]);
     BlockingIOError(OSError);
     ChildProcessError(OSError);
     ConnectionError(OSError);
@@ -66,8 +69,8 @@ hierarchy! {
     NotImplementedError(RuntimeError);
     RecursionError(RuntimeError);
     StopAsyncIteration(Exception);
-    StopIteration(Exception).members(&["value"]);
-    SyntaxError(Exception)
+    StopIteration(Exception).builtins(&[Methods::STOP_ITERATION]).members(&["value"]);
+    SyntaxError(Exception).builtins(&[Methods::SYNTAX_ERROR])
         .members(&["msg", "filename", "lineno", "offset", "text", "end_lineno", "end_offset", "print_file_and_line"]);
     IndentationError(SyntaxError);
     TabError(IndentationError);
@@ -75,9 +78,9 @@ hierarchy! {
     TypeError(Exception);
     ValueError(Exception);
     UnicodeError(ValueError);
-    UnicodeDecodeError(UnicodeError).members(UNICODE_MEMBERS);
-    UnicodeEncodeError(UnicodeError).members(UNICODE_MEMBERS);
-    UnicodeTranslateError(UnicodeError).members(UNICODE_MEMBERS);
+    UnicodeDecodeError(UnicodeError).builtins(&[Methods::DECODE_ERROR]).members(UNICODE_MEMBERS);
+    UnicodeEncodeError(UnicodeError).builtins(&[Methods::ENCODE_ERROR]).members(UNICODE_MEMBERS);
+    UnicodeTranslateError(UnicodeError).builtins(&[Methods::TRANSLATE_ERROR]).members(UNICODE_MEMBERS);
     Warning(Exception);
     BytesWarning(Warning);
     DeprecationWarning(Warning);

@@ -2,6 +2,8 @@
 
 pub mod classes;
 pub mod group;
+mod members;
+pub mod os;
 
 use std::cell::Cell;
 
@@ -61,6 +63,13 @@ impl Exception {
     pub fn set_cause(&self, cause: V) {
         self.suppresses_context.set(true);
         self.cause.set(cause.into_ref().ok());
+    }
+
+    fn reduce_to(&self, args: Ref<Tuple>, state: Option<Ref<Dict>>) -> V {
+        match state.filter(|state| !state.is_empty()) {
+            Some(state) => (self.class(), args, state).into(),
+            None => (self.class(), args).into(),
+        }
     }
 
     /// Makes `handled` the context, cutting the chain where that would close a loop.
@@ -123,10 +132,7 @@ impl Exception {
     }
 
     fn __reduce__(&self) -> V {
-        match storage::dict(&self.header).filter(|dict| !dict.is_empty()) {
-            Some(dict) => (self.class(), self.args.get(), dict).into(),
-            None => (self.class(), self.args.get()).into(),
-        }
+        self.reduce_to(self.args.get(), storage::dict(&self.header))
     }
 
     fn __setstate__(&self, state: &V) -> R<()> {

@@ -15,7 +15,7 @@ fn is_direct(c: u32) -> bool {
 pub fn encode(text: &Str) -> Vec<u8> {
     let (mut out, mut rest) = (Vec::new(), text.code_points().peekable());
     while let Some(&c) = rest.peek() {
-        if is_direct(c) || c == b'+'.into() {
+        if is_direct(c) || c == u32::from(b'+') {
             out.push(c as u8);
             out.extend((!is_direct(c)).then_some(b'-'));
             rest.next();
@@ -31,7 +31,7 @@ pub fn encode(text: &Str) -> Vec<u8> {
         out.push(b'+');
         out.extend(STANDARD_NO_PAD.encode(units).bytes());
         out.extend(
-            rest.peek().is_none_or(|&next| next == b'-'.into() || base64_digit(next as u8).is_some()).then_some(b'-'),
+            rest.peek().is_none_or(|&next| next == u32::from(b'-') || base64_digit(next as u8).is_some()).then_some(b'-'),
         );
     }
     out

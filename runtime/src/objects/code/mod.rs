@@ -1,5 +1,7 @@
 //! `code`: bytecode, with its constants and names as Python objects.
 
+mod attributes;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -8,7 +10,7 @@ use brevi_bytecode::{self as bytecode, ChildId, Constant};
 use super::set::FROZEN_SET;
 use crate::{Bytes, ClassDef, Complex, Header, Ref, Set, Str, Trace, Tuple, V, object};
 
-pub static CODE: ClassDef = ClassDef::of::<Code>("code").weakrefs();
+pub static CODE: ClassDef = ClassDef::of::<Code>("code").weakrefs().builtins(&[Code::BUILTINS]);
 
 #[object(CODE)]
 pub struct Code {
