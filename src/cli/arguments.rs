@@ -70,10 +70,15 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Strin
     let (mut flags, mut program) = (Flags::default(), None);
     // `run` also takes its own long options after the file, up to `--`.
     let is_own = |text: &str| ["--", "--no-cache"].contains(&text) || text.split('=').next() == Some("--tier");
-    while let Some(argument) = arguments.next_if(|next| program.is_none() || (is_run && next.to_str().is_some_and(is_own))) {
+    while let Some(argument) =
+        arguments.next_if(|next| program.is_none() || (is_run && next.to_str().is_some_and(is_own)))
+    {
         let text = argument.to_string_lossy();
         let mut value = |attached: &str, option: &str| match attached {
-            "" => arguments.next().map(|value| value.to_string_lossy().into_owned()).ok_or(format!("{option} needs a value")),
+            "" => arguments
+                .next()
+                .map(|value| value.to_string_lossy().into_owned())
+                .ok_or(format!("{option} needs a value")),
             _ => Ok(attached.to_owned()),
         };
         match text.split_once('=').filter(|_| text.starts_with("--")).unwrap_or((&text, "")) {
@@ -113,7 +118,9 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Strin
     }
     let program = match program {
         Some(program) => program,
-        None if is_run || std::io::IsTerminal::is_terminal(&std::io::stdin()) => return Err("no program was given".to_owned()),
+        None if is_run || std::io::IsTerminal::is_terminal(&std::io::stdin()) => {
+            return Err("no program was given".to_owned());
+        }
         None => Program::StandardInput,
     };
     configure(program, arguments.collect(), flags, is_run).map(|run| Command::Run(Box::new(run)))
@@ -152,7 +159,8 @@ fn configure(program: Program, arguments: Vec<OsString>, flags: Flags, is_run: b
         Program::StandardInput => ("-".as_ref(), PathBuf::new()),
     };
     let extra_path = variable("PYTHONPATH");
-    let extra_path = extra_path.iter().flat_map(env::split_paths).map(|entry| std::path::absolute(&entry).unwrap_or(entry));
+    let extra_path =
+        extra_path.iter().flat_map(env::split_paths).map(|entry| std::path::absolute(&entry).unwrap_or(entry));
     let json_errors = match text("BREVI_FORMAT").as_deref() {
         Some("json") => true,
         Some("human") => false,
@@ -161,10 +169,15 @@ fn configure(program: Program, arguments: Vec<OsString>, flags: Flags, is_run: b
     };
     let hash_seed = text("PYTHONHASHSEED").filter(|seed| seed != "random").map(|seed| seed.parse()).transpose();
     let stress = text("BREVI_STRESS").map(|period| period.parse()).transpose();
-    let warning_options = text("PYTHONWARNINGS").map(|options| options.split(',').map(str::to_owned).collect::<Vec<_>>());
+    let warning_options =
+        text("PYTHONWARNINGS").map(|options| options.split(',').map(str::to_owned).collect::<Vec<_>>());
     let settings = Settings {
         argv: std::iter::once(name.to_owned()).chain(arguments).collect(),
-        search_path: Some(home).filter(|_| !flags.safe_path && !is_on("PYTHONSAFEPATH")).into_iter().chain(extra_path).collect(),
+        search_path: Some(home)
+            .filter(|_| !flags.safe_path && !is_on("PYTHONSAFEPATH"))
+            .into_iter()
+            .chain(extra_path)
+            .collect(),
         cache: cache_folder().filter(|_| !flags.no_cache && !is_on("BREVI_NO_CACHE")),
         hash_seed: hash_seed.map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?,
         unbuffered: flags.unbuffered || is_on("PYTHONUNBUFFERED"),
@@ -178,7 +191,9 @@ fn configure(program: Program, arguments: Vec<OsString>, flags: Flags, is_run: b
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let default = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(PathBuf::from(variable("HOME")?).join(".cache")));
+    let default = || {
+        variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(PathBuf::from(variable("HOME")?).join(".cache")))
+    };
     match variable("BREVI_CACHE") {
         Some(folder) if folder == "off" => None,
         // The program may change the current folder.

@@ -15,7 +15,9 @@ const AUDIT_STATUS: i32 = 70;
 fn main() {
     match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Help) => drop(write!(std::io::stdout(), "{}", arguments::USAGE)),
-        Ok(Command::Version) => drop(writeln!(std::io::stdout(), "brevi {} (Python {})", env!("CARGO_PKG_VERSION"), Version::NEWEST)),
+        Ok(Command::Version) => {
+            drop(writeln!(std::io::stdout(), "brevi {} (Python {})", env!("CARGO_PKG_VERSION"), Version::NEWEST))
+        }
         Ok(Command::Run(run)) => vm::start(Version::NEWEST, run.settings.hash_seed, || exit(execute(*run))),
         Err(mistake) => {
             report(&format!("brevi: {mistake}\nTry 'brevi --help' for more information."));
@@ -32,7 +34,8 @@ fn execute(run: Run) -> Ending {
         report(if groups > 0 { r#"{"path":"typed"}"# } else { r#"{"path":"dynamic","why":"nothing was compiled"}"# });
     }
     if run.tier.stats {
-        let counts = format!(r#""groups":{groups},"interpreted":{interpreted},"exits":{exits},"allocations":{allocations}"#);
+        let counts =
+            format!(r#""groups":{groups},"interpreted":{interpreted},"exits":{exits},"allocations":{allocations}"#);
         report(&format!(r#"{{"stats":{{{counts}}}}}"#));
     }
     // A daemon thread holds values on its stack, which the audit would take for leaks.

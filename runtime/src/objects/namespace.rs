@@ -3,8 +3,11 @@
 use crate::class::storage;
 use crate::{Args, Class, ClassDef, Dict, Header, Object, R, Ref, Str, Tuple, V, bail, builtins, object, ops};
 
-pub static NAMESPACE: ClassDef =
-    ClassDef::of::<Namespace>("types.SimpleNamespace").subclassable().attributes().unhashable().builtins(&[Namespace::BUILTINS]);
+pub static NAMESPACE: ClassDef = ClassDef::of::<Namespace>("types.SimpleNamespace")
+    .subclassable()
+    .attributes()
+    .unhashable()
+    .builtins(&[Namespace::BUILTINS]);
 
 #[object(NAMESPACE)]
 pub struct Namespace {}

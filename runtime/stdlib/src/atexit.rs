@@ -17,13 +17,18 @@ fn callbacks() -> &'static List {
 }
 
 fn parts(callback: &V) -> (&V, &Tuple, &Dict) {
-    let parts = callback.downcast().map(Tuple::items).and_then(|parts| Some((&parts[0], parts[1].downcast()?, parts[2].downcast()?)));
+    let parts = callback
+        .downcast()
+        .map(Tuple::items)
+        .and_then(|parts| Some((&parts[0], parts[1].downcast()?, parts[2].downcast()?)));
     parts.expect("`register` made the callback")
 }
 
 /// Runs the callbacks, the latest first. One that is registered meanwhile does not run.
 pub fn run_all() {
-    for callback in callbacks().to_vec().iter().rev().filter(|callback| callbacks().iter().any(|kept| kept.is(callback))) {
+    for callback in
+        callbacks().to_vec().iter().rev().filter(|callback| callbacks().iter().any(|kept| kept.is(callback)))
+    {
         let (function, positional, keywords) = parts(callback);
         if let Err(raised) = ops::call_with_dict(function, positional.items(), keywords) {
             unraisable::report(&raised.take(), Some("Exception ignored in atexit callback"), function);
@@ -37,7 +42,9 @@ struct AtExit;
 #[builtins]
 impl AtExit {
     fn register(args: Args) -> R<V> {
-        let Some((function, rest)) = args.split_first() else { bail!(TypeError, "register() takes at least 1 argument (0 given)") };
+        let Some((function, rest)) = args.split_first() else {
+            bail!(TypeError, "register() takes at least 1 argument (0 given)")
+        };
         if !ops::is_callable(function) {
             bail!(TypeError, "the first argument must be callable");
         }

@@ -60,10 +60,12 @@ pub fn host() -> Result<&'static Host, &'static str> {
 fn find() -> Result<Host, String> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     if let Some(named) = variable("BREVI_PYTHON") {
-        let python = which(&named).ok_or_else(|| format!("BREVI_PYTHON names {}, which is not a program", named.display()));
+        let python =
+            which(&named).ok_or_else(|| format!("BREVI_PYTHON names {}, which is not a program", named.display()));
         return describe(&python?);
     }
-    let in_environment = variable("VIRTUAL_ENV").and_then(|root| which(Path::new(&root).join("bin/python").as_os_str()));
+    let in_environment =
+        variable("VIRTUAL_ENV").and_then(|root| which(Path::new(&root).join("bin/python").as_os_str()));
     if let Some(python) = in_environment {
         return describe(&python);
     }
@@ -103,7 +105,8 @@ fn describe(python: &Path) -> Result<Host, String> {
         Some(host) => host,
         None => {
             let answer = probe(python)?;
-            let host = Host::parse(&answer).ok_or_else(|| format!("{} is not CPython; {}", python.display(), advice()))?;
+            let host =
+                Host::parse(&answer).ok_or_else(|| format!("{} is not CPython; {}", python.display(), advice()))?;
             entry.inspect(|entry| entry.write([answer, stamps(&host.watched)].concat()));
             host
         }

@@ -1,13 +1,16 @@
 //! Rust versions of the modules that CPython writes in C.
 
 mod array;
+mod atexit;
 mod binascii;
 pub mod builtins;
-mod atexit;
 mod cache;
+mod codecs;
+mod hashes;
 mod host;
 mod import;
 mod io;
+mod json;
 mod marshal;
 mod os_text;
 mod program;
@@ -15,15 +18,12 @@ mod report;
 mod settings;
 mod signal;
 mod source;
-mod sys;
-mod syscall;
-mod threads;
-mod codecs;
-mod hashes;
-mod json;
 mod sre;
 mod string;
 mod structs;
+mod sys;
+mod syscall;
+mod threads;
 mod unicodedata;
 mod zlib;
 

@@ -31,7 +31,8 @@ impl Marshal {
     fn loads(bytes: &V) -> R<V> {
         let bytes = buffer::to_vec(bytes)?;
         let mut rest = &bytes[..];
-        Reader { source: &mut |count| Ok(rest.split_off(..count).unwrap_or_default().to_vec()), seen: Vec::new() }.value()
+        Reader { source: &mut |count| Ok(rest.split_off(..count).unwrap_or_default().to_vec()), seen: Vec::new() }
+            .value()
     }
 
     fn load(file: &V) -> R<V> {
@@ -103,7 +104,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn bytes(&mut self, count: usize) -> R<Vec<u8>> {
-        Some((self.source)(count)?).filter(|bytes| bytes.len() == count).ok_or_else(|| error!(EOFError, "marshal data too short"))
+        Some((self.source)(count)?)
+            .filter(|bytes| bytes.len() == count)
+            .ok_or_else(|| error!(EOFError, "marshal data too short"))
     }
 
     fn array<const N: usize>(&mut self) -> R<[u8; N]> {
@@ -136,17 +139,27 @@ impl Reader<'_> {
             b'l' => {
                 let count = i32::from_le_bytes(self.array()?);
                 let digits = self.bytes(2 * count.unsigned_abs() as usize)?;
-                let bits = digits.chunks(2).flat_map(|digit| (0..DIGIT_BITS).map(|bit| digit[bit / 8] >> (bit % 8) & 1));
-                BigInt::from_radix_le(if count < 0 { Sign::Minus } else { Sign::Plus }, &bits.collect::<Vec<_>>(), 2).into()
+                let bits =
+                    digits.chunks(2).flat_map(|digit| (0..DIGIT_BITS).map(|bit| digit[bit / 8] >> (bit % 8) & 1));
+                BigInt::from_radix_le(if count < 0 { Sign::Minus } else { Sign::Plus }, &bits.collect::<Vec<_>>(), 2)
+                    .into()
             }
             b'r' => {
                 let index = self.count(false)?;
-                self.seen.get(index).cloned().and_then(V::bound).ok_or_else(|| error!(ValueError, "bad marshal data (invalid reference)"))?
+                self.seen
+                    .get(index)
+                    .cloned()
+                    .and_then(V::bound)
+                    .ok_or_else(|| error!(ValueError, "bad marshal data (invalid reference)"))?
             }
             kind @ (b's' | b'u' | b't' | b'a' | b'A' | b'z' | b'Z') => {
                 let count = self.count(matches!(kind, b'z' | b'Z'))?;
                 let bytes = V::from(Bytes::new(&self.bytes(count)?));
-                if kind == b's' { bytes } else { ops::call_method(&bytes, name!("decode"), &["utf-8".into(), "surrogatepass".into()])? }
+                if kind == b's' {
+                    bytes
+                } else {
+                    ops::call_method(&bytes, name!("decode"), &["utf-8".into(), "surrogatepass".into()])?
+                }
             }
             b'{' => {
                 let dict = Dict::new();

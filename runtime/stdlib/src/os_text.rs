@@ -25,7 +25,12 @@ pub fn fspath(path: &V) -> R<V> {
     };
     let name = ops::call(&method, &[])?;
     if !is_name(&name) {
-        bail!(TypeError, "expected {}.__fspath__() to return str or bytes, not {}", path.class_name(), name.class_name());
+        bail!(
+            TypeError,
+            "expected {}.__fspath__() to return str or bytes, not {}",
+            path.class_name(),
+            name.class_name()
+        );
     }
     Ok(name)
 }

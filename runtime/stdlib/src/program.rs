@@ -37,7 +37,7 @@ pub(crate) fn is_finalizing() -> bool {
 /// Runs the program to its end and flushes all that it wrote. Call it once, inside `vm::start`.
 pub fn run(program: &Program, settings: Settings) -> Ending {
     settings::install(settings);
-    vm().hooks.flush_output.set(|| drop(streams::flush_standard()));
+    vm().hooks.flush_output.set(streams::flush_quietly);
     vm().hooks.report_unraisable.set(|exception, source| report::unraisable::report(exception, None, source));
     signal::install();
     let main = Module::new(name!("__main__"));
@@ -59,7 +59,8 @@ fn start(main: &Module) -> R<()> {
 
 fn execute(program: &Program, main: &Module) -> R<Ending> {
     let run_module = |name: &str, sets_argv: bool| {
-        ops::call(&system::import_from("runpy", "_run_module_as_main")?, &[name.into(), sets_argv.into()]).map(|_| Ending::Status(0))
+        ops::call(&system::import_from("runpy", "_run_module_as_main")?, &[name.into(), sets_argv.into()])
+            .map(|_| Ending::Status(0))
     };
     let code = match program {
         Program::Module(name) => return run_module(name, true),
@@ -96,7 +97,11 @@ fn execute(program: &Program, main: &Module) -> R<Ending> {
 
 fn cannot_open(path: &Path, failure: &std::io::Error) -> Ending {
     let errno = failure.raw_os_error().unwrap_or(libc::EINVAL);
-    streams::write_error(&format!("brevi: can't open file '{}': [Errno {errno}] {}\n", path.display(), strerror(errno)));
+    streams::write_error(&format!(
+        "brevi: can't open file '{}': [Errno {errno}] {}\n",
+        path.display(),
+        strerror(errno)
+    ));
     Ending::Status(2)
 }
 
@@ -106,7 +111,9 @@ fn conclude(exception: &Exception) -> Ending {
         return Ending::Status(exit_status(exception));
     }
     let (class, value, traceback) = report::triple(exception);
-    for (name, part) in [(name!("last_type"), &class), (name!("last_value"), &value), (name!("last_traceback"), &traceback)] {
+    for (name, part) in
+        [(name!("last_type"), &class), (name!("last_value"), &value), (name!("last_traceback"), &traceback)]
+    {
         system::sys().set_str(name, part);
     }
     match report::custom_hook(name!("excepthook")).map(|hook| ops::call(&hook, &[class, value.clone(), traceback])) {

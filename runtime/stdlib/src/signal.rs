@@ -31,7 +31,10 @@ pub fn install() {
 pub fn init(module: &Module) -> R<()> {
     module.add_functions(Signals::BUILTINS);
     let installed = HANDLERS[libc::SIGINT as usize].get();
-    module.add("default_int_handler", installed.unwrap_or_else(|| Builtin::of_module(&Signals::DEFAULT[0], name!("_signal")).into()));
+    module.add(
+        "default_int_handler",
+        installed.unwrap_or_else(|| Builtin::of_module(&Signals::DEFAULT[0], name!("_signal")).into()),
+    );
     add_constants!(module: SIG_DFL SIG_IGN SIG_BLOCK SIG_UNBLOCK SIG_SETMASK ITIMER_REAL ITIMER_VIRTUAL ITIMER_PROF
         SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGIOT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM
         SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPOLL
@@ -78,7 +81,10 @@ fn action(number: i32) -> std::io::Result<libc::sigaction> {
 
 pub fn set_action(number: i32, handler: libc::sighandler_t) -> std::io::Result<()> {
     // SAFETY: a `sigaction` may be all zeros, and the handler is a disposition or `on_signal`.
-    check(unsafe { libc::sigaction(number, &libc::sigaction { sa_sigaction: handler, ..std::mem::zeroed() }, std::ptr::null_mut()) }).map(drop)
+    check(unsafe {
+        libc::sigaction(number, &libc::sigaction { sa_sigaction: handler, ..std::mem::zeroed() }, std::ptr::null_mut())
+    })
+    .map(drop)
 }
 
 fn handler_slot(number: i32) -> R<&'static Root> {
@@ -86,7 +92,11 @@ fn handler_slot(number: i32) -> R<&'static Root> {
 }
 
 fn check_main_thread(function: &str) -> R<()> {
-    if threads::is_main() { Ok(()) } else { bail!(ValueError, "{function} only works in main thread of the main interpreter") }
+    if threads::is_main() {
+        Ok(())
+    } else {
+        bail!(ValueError, "{function} only works in main thread of the main interpreter")
+    }
 }
 
 fn members(set: &libc::sigset_t) -> R<V> {
@@ -125,7 +135,8 @@ impl Signals {
     }
 
     fn getsignal(number: i32) -> R<V> {
-        let disposition = || action(number).ok().map(|action| action.sa_sigaction).filter(|&action| action <= libc::SIG_IGN).into();
+        let disposition =
+            || action(number).ok().map(|action| action.sa_sigaction).filter(|&action| action <= libc::SIG_IGN).into();
         Ok(handler_slot(number)?.get().unwrap_or_else(disposition))
     }
 
@@ -148,15 +159,20 @@ impl Signals {
 
     fn setitimer(which: i32, seconds: f64, #[default(0.0)] interval: f64) -> R<(f64, f64)> {
         let time = |seconds: f64| (seconds * 1e6).ceil() as i64;
-        let [it_value, it_interval] = [time(seconds), time(interval)].map(|time| libc::timeval { tv_sec: time / 1_000_000, tv_usec: time % 1_000_000 });
+        let [it_value, it_interval] = [time(seconds), time(interval)]
+            .map(|time| libc::timeval { tv_sec: time / 1_000_000, tv_usec: time % 1_000_000 });
         let timer = libc::itimerval { it_interval, it_value };
         // SAFETY: both timers are plain integers.
-        Ok(timer_seconds(unsafe { filled(|old: *mut libc::itimerval| libc::syscall(libc::SYS_setitimer, which, &timer, old) as i32) }?))
+        Ok(timer_seconds(unsafe {
+            filled(|old: *mut libc::itimerval| libc::syscall(libc::SYS_setitimer, which, &timer, old) as i32)
+        }?))
     }
 
     fn getitimer(which: i32) -> R<(f64, f64)> {
         // SAFETY: a timer is plain integers.
-        Ok(timer_seconds(unsafe { filled(|timer: *mut libc::itimerval| libc::syscall(libc::SYS_getitimer, which, timer) as i32) }?))
+        Ok(timer_seconds(unsafe {
+            filled(|timer: *mut libc::itimerval| libc::syscall(libc::SYS_getitimer, which, timer) as i32)
+        }?))
     }
 
     fn siginterrupt(number: i32, interrupts: bool) -> R<()> {
@@ -168,7 +184,8 @@ impl Signals {
 
     fn strsignal(number: i32) -> R<String> {
         // SAFETY: the result is a C string that lasts until the next call.
-        handler_slot(number).map(|_| unsafe { std::ffi::CStr::from_ptr(libc::strsignal(number)) }.to_string_lossy().into_owned())
+        handler_slot(number)
+            .map(|_| unsafe { std::ffi::CStr::from_ptr(libc::strsignal(number)) }.to_string_lossy().into_owned())
     }
 
     fn valid_signals() -> R<V> {
@@ -177,7 +194,8 @@ impl Signals {
     }
 
     fn pthread_sigmask(how: i32, mask: &V) -> R<V> {
-        let numbers = ops::collect(mask)?.iter().map(|number| ops::to_machine_int(number, "int")).collect::<R<Vec<i32>>>()?;
+        let numbers =
+            ops::collect(mask)?.iter().map(|number| ops::to_machine_int(number, "int")).collect::<R<Vec<i32>>>()?;
         // SAFETY: sets are plain integers.
         let previous = unsafe {
             let mut set = filled(|set| libc::sigemptyset(set))?;

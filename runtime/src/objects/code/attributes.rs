@@ -54,7 +54,8 @@ impl Code {
                 b"co_qualname" => code.qualname = text()?.to_str()?.into(),
                 b"co_firstlineno" => code = moved_to(code, ops::to_machine_int(value, "int")?),
                 b"co_flags" => {
-                    const STRUCTURAL: u32 = CodeFlags::OPTIMIZED | CodeFlags::VARARGS | CodeFlags::VARKEYWORDS | CodeFlags::RESUMABLE;
+                    const STRUCTURAL: u32 =
+                        CodeFlags::OPTIMIZED | CodeFlags::VARARGS | CodeFlags::VARKEYWORDS | CodeFlags::RESUMABLE;
                     let flags: u32 = ops::to_machine_int(value, "int")?;
                     if (flags ^ code.flags.0) & STRUCTURAL != 0 {
                         bail!(NotImplementedError, "Brevi cannot change what kind of function a code object is");
@@ -145,7 +146,11 @@ impl Code {
     #[getter]
     fn co_varnames(&self) -> Ref<Tuple> {
         let locals = self.bytecode.body().locals.iter().enumerate();
-        names(locals.filter(|(index, local)| !local.is_cell || *index < self.bytecode.parameter_count()).map(|(_, local)| &local.name))
+        names(
+            locals
+                .filter(|(index, local)| !local.is_cell || *index < self.bytecode.parameter_count())
+                .map(|(_, local)| &local.name),
+        )
     }
 
     #[getter]

@@ -85,7 +85,11 @@ pub fn split_for_handler(exception: &V, classes: &V) -> R<(V, V)> {
     if !alternatives.iter().all(Exception::is_exception_class) {
         bail!(TypeError, "catching classes that do not inherit from BaseException is not allowed");
     }
-    if alternatives.iter().filter_map(V::downcast::<Class>).any(|class| class.is_subclass(exc::BaseExceptionGroup.class())) {
+    if alternatives
+        .iter()
+        .filter_map(V::downcast::<Class>)
+        .any(|class| class.is_subclass(exc::BaseExceptionGroup.class()))
+    {
         bail!(TypeError, "catching ExceptionGroups with except* is not allowed. Use except instead.");
     }
     let Some(raised) = exception.downcast::<Exception>() else { return Ok((V::NONE, V::NONE)) };
@@ -127,7 +131,11 @@ pub(super) struct Group;
 impl Group {
     fn __new__(class: &Class, args: Args) -> R<Ref<Exception>> {
         let [message, members] = args.positional() else {
-            bail!(TypeError, "BaseExceptionGroup.__new__() takes exactly 2 arguments ({} given)", args.positional().len());
+            bail!(
+                TypeError,
+                "BaseExceptionGroup.__new__() takes exactly 2 arguments ({} given)",
+                args.positional().len()
+            );
         };
         if message.kind() != Kind::Str {
             bail!(TypeError, "BaseExceptionGroup.__new__() argument 1 must be str, not {}", message.class_name());
@@ -145,7 +153,9 @@ impl Group {
         let is_ordinary = |class: &Class| class.is_subclass(exc::Exception.class());
         let class = match members.items().iter().all(|member| is_ordinary(member.class())) {
             true if class.is(&exc::BaseExceptionGroup) => exc::ExceptionGroup.class(),
-            false if class.is(&exc::ExceptionGroup) => bail!(TypeError, "Cannot nest BaseExceptions in an ExceptionGroup"),
+            false if class.is(&exc::ExceptionGroup) => {
+                bail!(TypeError, "Cannot nest BaseExceptions in an ExceptionGroup")
+            }
             false if is_ordinary(class) => bail!(TypeError, "Cannot nest BaseExceptions in '{}'", class.name()),
             _ => class,
         };

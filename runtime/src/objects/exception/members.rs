@@ -17,7 +17,9 @@ impl Exception {
     /// `__init__` for a class that takes the members from `first` on as the keywords `names`.
     fn init_with_keywords(&self, args: Args<'_>, class: &str, first: usize, names: &[&str]) -> R<()> {
         self.__init__(Args::new(args.positional()))?;
-        if let Some((key, _)) = args.keywords().find(|(key, _)| !names.iter().any(|name| name.as_bytes() == key.bytes())) {
+        if let Some((key, _)) =
+            args.keywords().find(|(key, _)| !names.iter().any(|name| name.as_bytes() == key.bytes()))
+        {
             bail!(TypeError, "'{key}' is an invalid keyword argument for {class}()");
         }
         names.iter().zip(first..).for_each(|(name, index)| storage::set_member(self, index, args.keyword(name)));
@@ -118,7 +120,8 @@ impl Methods {
     fn show_syntax_error(this: &Exception) -> R<Ref<Str>> {
         let [message, file, line] = this.members();
         let message = ops::str(&message)?;
-        let file = file.downcast::<Str>().map(|file| file.to_string().rsplit('/').next().unwrap_or_default().to_owned());
+        let file =
+            file.downcast::<Str>().map(|file| file.to_string().rsplit('/').next().unwrap_or_default().to_owned());
         let place = match (file, line.as_small_int()) {
             (Some(file), Some(line)) => format!(" ({file}, line {line})"),
             (Some(file), None) => format!(" ({file})"),

@@ -13,7 +13,13 @@ fn optional_text<'a>(value: Option<&'a V>, role: &str) -> R<Option<&'a Str>> {
 
 #[builtins]
 impl Console {
-    fn print(values: &[V], sep: Nullable<&V>, end: Nullable<&V>, file: Nullable<V>, #[default(false)] flush: bool) -> R<()> {
+    fn print(
+        values: &[V],
+        sep: Nullable<&V>,
+        end: Nullable<&V>,
+        file: Nullable<V>,
+        #[default(false)] flush: bool,
+    ) -> R<()> {
         let Some(file) = file.map_or_else(|| system::sys_attr(name!("stdout")), Ok)?.non_none() else { return Ok(()) };
         let (separator, end) = (optional_text(sep, "sep")?, optional_text(end, "end")?);
         for (index, value) in values.iter().enumerate() {
@@ -30,7 +36,12 @@ impl Console {
     }
 
     fn input(prompt: Option<&V>) -> R<V> {
-        let stream = |name| system::sys().get_str(name).and_then(V::non_none).ok_or_else(|| error!(RuntimeError, "input(): lost sys.{name}"));
+        let stream = |name| {
+            system::sys()
+                .get_str(name)
+                .and_then(V::non_none)
+                .ok_or_else(|| error!(RuntimeError, "input(): lost sys.{name}"))
+        };
         let (stdin, stdout, stderr) = (stream(name!("stdin"))?, stream(name!("stdout"))?, stream(name!("stderr"))?);
         let _ = streams::flush(&stderr).map_err(error::Raised::take);
         if let Some(prompt) = prompt {

@@ -8,8 +8,8 @@ use brevi_runtime::class::{Special, create};
 use brevi_runtime::objects::buffer;
 use brevi_runtime::objects::frame::FrameObject;
 use brevi_runtime::{
-    Args, Bytes, Cell, Code, Dict, Nullable, Object, R, Ref, Str, Tuple, V, bail, builtins, error, exc, interpreter, name,
-    ops, system,
+    Args, Bytes, Cell, Code, Dict, Nullable, Object, R, Ref, Str, Tuple, V, bail, builtins, error, exc, interpreter,
+    name, ops, system,
 };
 
 use crate::{os_text, source};
@@ -35,7 +35,8 @@ impl Execute {
 
     fn vars(object: Option<&V>) -> R<V> {
         let Some(object) = object else { return Execute::locals() };
-        ops::find_attr(object, name!("__dict__"))?.ok_or_else(|| error!(TypeError, "vars() argument must have __dict__ attribute"))
+        ops::find_attr(object, name!("__dict__"))?
+            .ok_or_else(|| error!(TypeError, "vars() argument must have __dict__ attribute"))
     }
 
     fn dir(object: Option<&V>) -> R<V> {
@@ -92,7 +93,8 @@ impl Execute {
             true => error!(TypeError, "globals must be a real dict; try eval(expr, {{}}, mapping)"),
             false => error!(TypeError, "globals must be a dict"),
         };
-        let (globals, locals) = namespaces(globals.map(|globals| globals.downcast().ok_or_else(|| refuse(globals))).transpose()?, locals)?;
+        let (globals, locals) =
+            namespaces(globals.map(|globals| globals.downcast().ok_or_else(|| refuse(globals))).transpose()?, locals)?;
         let code = to_code(source, "eval", Mode::Eval)?;
         if !code.bytecode.captures.is_empty() {
             bail!(TypeError, "code object passed to eval() may not contain free variables");
@@ -102,15 +104,19 @@ impl Execute {
 
     fn exec(source: &V, globals: Nullable<&V>, locals: Nullable<&V>, #[keyword_only] closure: Nullable<&V>) -> R<()> {
         let refuse = |globals: &V| error!(TypeError, "exec() globals must be a dict, not {}", globals.class_name());
-        let (globals, locals) = namespaces(globals.map(|globals| globals.downcast().ok_or_else(|| refuse(globals))).transpose()?, locals)?;
+        let (globals, locals) =
+            namespaces(globals.map(|globals| globals.downcast().ok_or_else(|| refuse(globals))).transpose()?, locals)?;
         if !is_mapping(&locals) {
             bail!(TypeError, "locals must be a mapping or None, not {}", locals.class_name());
         }
         let code = to_code(source, "exec", Mode::Exec)?;
         let free = code.bytecode.captures.len();
-        let fits = |cells: &&Tuple| cells.len() == free && cells.items().iter().all(|cell| cell.downcast::<Cell>().is_some());
+        let fits =
+            |cells: &&Tuple| cells.len() == free && cells.items().iter().all(|cell| cell.downcast::<Cell>().is_some());
         let cells = match closure {
-            Some(_) if source.downcast::<Code>().is_none() => bail!(TypeError, "closure can only be used when source is a code object"),
+            Some(_) if source.downcast::<Code>().is_none() => {
+                bail!(TypeError, "closure can only be used when source is a code object")
+            }
             Some(_) if free == 0 => bail!(TypeError, "cannot use a closure with this code object"),
             None if free == 0 => Tuple::empty(),
             _ => match closure.and_then(V::exact).filter(fits) {
@@ -150,7 +156,8 @@ fn source_text<'a>(source: &'a V, filename: &Str, refusal: &str) -> R<Cow<'a, st
     if let Some(text) = source.downcast::<Str>() {
         return text.to_str().map(Cow::from);
     }
-    let bytes = buffer::to_vec(source).or_else(|raised| raised.catch(&exc::TypeError).and_then(|_| bail!(TypeError, "{refusal}")))?;
+    let bytes = buffer::to_vec(source)
+        .or_else(|raised| raised.catch(&exc::TypeError).and_then(|_| bail!(TypeError, "{refusal}")))?;
     Ok(source::decode(&bytes, filename)?.into_owned().into())
 }
 
@@ -158,7 +165,8 @@ fn to_code(source: &V, caller: &str, mode: Mode) -> R<Ref<Code>> {
     if let Some(code) = source.downcast::<Code>() {
         return Ok(code.to_ref());
     }
-    let text = source_text(source, name!("<string>"), &format!("{caller}() arg 1 must be a string, bytes or code object"))?;
+    let text =
+        source_text(source, name!("<string>"), &format!("{caller}() arg 1 must be a string, bytes or code object"))?;
     let text = if mode == Mode::Eval { text.trim_start_matches([' ', '\t']) } else { &text };
     source::compile(text, name!("<string>"), &Options { mode, ..inherited_options() })
 }

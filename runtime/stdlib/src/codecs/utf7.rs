@@ -31,7 +31,9 @@ pub fn encode(text: &Str) -> Vec<u8> {
         out.push(b'+');
         out.extend(STANDARD_NO_PAD.encode(units).bytes());
         out.extend(
-            rest.peek().is_none_or(|&next| next == u32::from(b'-') || base64_digit(next as u8).is_some()).then_some(b'-'),
+            rest.peek()
+                .is_none_or(|&next| next == u32::from(b'-') || base64_digit(next as u8).is_some())
+                .then_some(b'-'),
         );
     }
     out

@@ -14,13 +14,30 @@ use crate::os_text;
 use crate::settings::settings;
 
 /// CPython has these built in or imports them before the program starts, so none of the user's files can hide them.
-const PRELOADED: &[&str] =
-    &["_collections_abc", "_sitebuiltins", "abc", "codecs", "encodings", "genericpath", "io", "ntpath", "os", "posixpath", "runpy", "site", "stat", "zipimport"];
+const PRELOADED: &[&str] = &[
+    "_collections_abc",
+    "_sitebuiltins",
+    "abc",
+    "codecs",
+    "encodings",
+    "genericpath",
+    "io",
+    "ntpath",
+    "os",
+    "posixpath",
+    "runpy",
+    "site",
+    "stat",
+    "zipimport",
+];
 
 pub enum Found {
     Native,
     /// `package` is the folder, if `source` is its `__init__.py`.
-    File { source: PathBuf, package: Option<PathBuf> },
+    File {
+        source: PathBuf,
+        package: Option<PathBuf>,
+    },
     /// A namespace package, or a search that reached an archive: work for `importlib`.
     Unusual,
     Nothing,
@@ -79,7 +96,8 @@ struct Listing {
     names: FxHashSet<OsString>,
 }
 
-static LISTINGS: Locked<RefCell<FxHashMap<PathBuf, Listing>>> = Locked::new(RefCell::new(FxHashMap::with_hasher(FxBuildHasher)));
+static LISTINGS: Locked<RefCell<FxHashMap<PathBuf, Listing>>> =
+    Locked::new(RefCell::new(FxHashMap::with_hasher(FxBuildHasher)));
 
 /// Whether the folder has an entry of each name. A listing is read again when the folder has changed.
 fn listed(folder: &Path, modified: Option<SystemTime>, names: [&str; 2]) -> [bool; 2] {

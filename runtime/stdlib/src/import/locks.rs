@@ -44,7 +44,8 @@ fn is_worth_waiting(name: &[u8], me: u64) -> bool {
     let (loading, awaited) = (LOADING.borrow(), AWAITED.borrow());
     let loader = |name: &[u8]| loading.iter().find(|(loaded, _)| **loaded == *name).map(|&(_, thread)| thread);
     let blocker = |thread: &u64| awaited.iter().find(|(_, waiter)| waiter == thread).and_then(|(name, _)| loader(name));
-    loader(name).is_some() && std::iter::successors(loader(name), blocker).take(awaited.len() + 1).all(|thread| thread != me)
+    loader(name).is_some()
+        && std::iter::successors(loader(name), blocker).take(awaited.len() + 1).all(|thread| thread != me)
 }
 
 /// In the child of a `fork`.

@@ -67,7 +67,8 @@ fn run_part(name: &Str, stem: &str) -> R<brevi_runtime::Ref<Module>> {
 /// The `init` of both frozen modules, which puts the real ones in `sys.modules`.
 pub fn init(module: &Module) -> R<()> {
     let (machinery, name) = (load()?, module.name().unwrap_or_else(Str::empty));
-    system::modules().set_str(&name, if name.bytes().ends_with(b"external") { machinery.external } else { machinery.core });
+    system::modules()
+        .set_str(&name, if name.bytes().ends_with(b"external") { machinery.external } else { machinery.core });
     Ok(())
 }
 
@@ -88,7 +89,8 @@ pub fn importer_cache() -> V {
 /// A new list for `sys.meta_path`.
 pub fn meta_path() -> R<V> {
     let Machinery { core, external } = load()?;
-    let finders = [(&core, name!("BuiltinImporter")), (&core, name!("FrozenImporter")), (&external, name!("PathFinder"))];
+    let finders =
+        [(&core, name!("BuiltinImporter")), (&core, name!("FrozenImporter")), (&external, name!("PathFinder"))];
     let finders = finders.into_iter().map(|(module, name)| ops::get_attr(module, name)).collect::<R<_>>()?;
     Ok(remember_default(name!("meta_path"), finders))
 }
@@ -101,7 +103,9 @@ pub fn path_hooks() -> R<V> {
     // This one is loaded here, since a customised import would need the hooks in order to find it.
     let archives = match (system::modules().get_str(name!("zipimport")), super::finder::find("zipimport", None)?) {
         (Some(module), _) => Some(module),
-        (None, super::Found::File { source, .. }) => Some(super::load(&Spec::new(name!("zipimport"), Some(os_text::decode(source)), None))?),
+        (None, super::Found::File { source, .. }) => {
+            Some(super::load(&Spec::new(name!("zipimport"), Some(os_text::decode(source)), None))?)
+        }
         (None, _) => None,
     };
     let archives = archives.map(|module| ops::get_attr(&module, name!("zipimporter"))).transpose()?;
@@ -117,7 +121,9 @@ pub fn is_customized() -> bool {
     [name!("meta_path"), name!("path_hooks")].into_iter().any(|name| {
         let Some(current) = system::sys().get_str(name) else { return false };
         let default = DEFAULTS.get().and_then(|defaults| defaults.get_str(name)).unwrap_or_default();
-        let is_default = |(current, default): (&List, &Tuple)| current.iter().map(|item| item.bits()).eq(default.items().iter().map(V::bits));
+        let is_default = |(current, default): (&List, &Tuple)| {
+            current.iter().map(|item| item.bits()).eq(default.items().iter().map(V::bits))
+        };
         !current.downcast().zip(default.downcast()).is_some_and(is_default)
     })
 }
@@ -129,7 +135,8 @@ pub fn import(name: &Str) -> R<V> {
     ops::call_method(&core, name!("_find_and_load"), args![name, importer]).inspect_err(|raised| {
         let exception = raised.exception();
         let entries = std::iter::successors(exception.traceback.get(), |entry| entry.next.get());
-        let entries: Vec<_> = entries.filter(|entry| !entry.frame.code().filename.bytes().starts_with(b"<frozen importlib.")).collect();
+        let entries: Vec<_> =
+            entries.filter(|entry| !entry.frame.code().filename.bytes().starts_with(b"<frozen importlib.")).collect();
         exception.traceback.set(entries.into_iter().rev().fold(None, |next, entry| {
             entry.next.set(next);
             Some(entry)

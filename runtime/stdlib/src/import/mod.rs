@@ -14,8 +14,8 @@ use std::path::Path;
 
 use brevi_runtime::objects::exception::os::os_error;
 use brevi_runtime::{
-    Dict, Kind, Module, Nullable, Object, R, Raised, Ref, Str, V, args, bail, builtins, error, exc, interpreter, name, ops,
-    system,
+    Dict, Kind, Module, Nullable, Object, R, Raised, Ref, Str, V, args, bail, builtins, error, exc, interpreter, name,
+    ops, system,
 };
 use finder::Found;
 use spec::Spec;
@@ -58,7 +58,9 @@ impl Functions {
 pub fn import(name: &Str) -> R<V> {
     locks::wait_for(name);
     match system::modules().get_str(name) {
-        Some(module) if module.is_none() => Err(not_found(name, format!("import of {name} halted; None in sys.modules"))),
+        Some(module) if module.is_none() => {
+            Err(not_found(name, format!("import of {name} halted; None in sys.modules")))
+        }
         Some(module) => Ok(module),
         None => find_and_load(name),
     }
@@ -66,7 +68,9 @@ pub fn import(name: &Str) -> R<V> {
 
 fn resolve_relative(name: &Str, globals: Option<&V>, level: i32) -> R<Ref<Str>> {
     let missing_name = || error::key_error(&"'__name__' not in globals".into());
-    let Some(globals) = globals.ok_or_else(missing_name)?.downcast::<Dict>() else { bail!(TypeError, "globals must be a dict") };
+    let Some(globals) = globals.ok_or_else(missing_name)?.downcast::<Dict>() else {
+        bail!(TypeError, "globals must be a dict")
+    };
     let global = |name| globals.get_str(name).and_then(V::non_none);
     let (package, mut level) = match (global(name!("__package__")), global(name!("__spec__"))) {
         (Some(package), _) => (package, level),
@@ -85,7 +89,10 @@ fn resolve_relative(name: &Str, globals: Option<&V>, level: i32) -> R<Ref<Str>> 
         bail!(ImportError, "attempted relative import with no known parent package");
     }
     for _ in 1..level {
-        base = base.rsplit_once('.').ok_or_else(|| error!(ImportError, "attempted relative import beyond top-level package"))?.0;
+        base = base
+            .rsplit_once('.')
+            .ok_or_else(|| error!(ImportError, "attempted relative import beyond top-level package"))?
+            .0;
     }
     Ok(if name.is_empty() { Str::new(base) } else { Str::format(format_args!("{base}.{name}")) })
 }
@@ -146,9 +153,11 @@ fn find_and_load(name: &Str) -> R<V> {
     };
     let spec = match found {
         Found::Native => Spec::new(name, None, None),
-        Found::File { source, package } => {
-            Spec::new(name, Some(os_text::decode(source)), package.map(|folder| vec![V::from(os_text::decode(folder))].into()))
-        }
+        Found::File { source, package } => Spec::new(
+            name,
+            Some(os_text::decode(source)),
+            package.map(|folder| vec![V::from(os_text::decode(folder))].into()),
+        ),
         Found::Unusual => return machinery::import(name),
         Found::Nothing => {
             let why = host().err().filter(|_| parent.is_none());
@@ -158,7 +167,8 @@ fn find_and_load(name: &Str) -> R<V> {
     };
     let module = load(&spec)?;
     if let Some((parent, (_, child))) = parent.zip(text.rsplit_once('.')) {
-        ops::set_attr(&parent, &Str::intern(child), module.clone()).or_else(|raised| raised.catch(&exc::AttributeError).map(drop))?;
+        ops::set_attr(&parent, &Str::intern(child), module.clone())
+            .or_else(|raised| raised.catch(&exc::AttributeError).map(drop))?;
     }
     Ok(module)
 }
@@ -182,7 +192,8 @@ fn load(spec: &Spec) -> R<V> {
 }
 
 fn run_file(module: &Module, file: &Str) -> R<()> {
-    let source = std::fs::read(Path::new(&os_text::encode(file)?)).map_err(|failure| os_error(&failure, args![file]))?;
+    let source =
+        std::fs::read(Path::new(&os_text::encode(file)?)).map_err(|failure| os_error(&failure, args![file]))?;
     let (code, globals) = (source::compile_module(&source, file)?, module.dict());
     globals.set_str(name!("__builtins__"), system::builtins());
     interpreter::run_code(code, globals.clone(), globals.as_value()).map(drop)

@@ -11,7 +11,8 @@ use brevi_runtime::{ClassDef, Dict, Field, Header, Module, Object, R, Ref, Str, 
 use super::machinery;
 
 static SPEC: ClassDef = ClassDef::of::<Spec>("_frozen_importlib.ModuleSpec").builtins(&[Spec::BUILTINS]);
-static LOADER: ClassDef = ClassDef::of::<Loader>("_frozen_importlib_external.SourceFileLoader").builtins(&[Loader::BUILTINS]);
+static LOADER: ClassDef =
+    ClassDef::of::<Loader>("_frozen_importlib_external.SourceFileLoader").builtins(&[Loader::BUILTINS]);
 
 #[object(SPEC)]
 pub struct Spec {

@@ -2,15 +2,24 @@
 
 use brevi_runtime::class::storage;
 use brevi_runtime::objects::buffer::BufferMut;
-use brevi_runtime::{Args, ByteArray, Bytes, Class, ClassDef, Header, R, Raised, Ref, V, bail, builtins, error, name, object, ops};
+use brevi_runtime::{
+    Args, ByteArray, Bytes, Class, ClassDef, Header, R, Raised, Ref, V, bail, builtins, error, name, object, ops,
+};
 
 use super::{DEFAULT_BUFFER_SIZE, call, limit, unsupported};
 
-pub static IO_BASE: ClassDef = ClassDef::of::<IoBase>("_io._IOBase").subclassable().attributes().weakrefs().builtins(&[IoBase::BUILTINS]);
-pub static RAW_BASE: ClassDef = ClassDef::of::<IoBase>("_io._RawIOBase").subclassable().bases(&[&IO_BASE]).builtins(&[RawBase::BUILTINS]);
-pub static BUFFERED_BASE: ClassDef =
-    ClassDef::of::<IoBase>("_io._BufferedIOBase").subclassable().bases(&[&IO_BASE]).builtins(&[BufferedBase::BUILTINS, BufferedBase::REFUSALS]);
-pub static TEXT_BASE: ClassDef = ClassDef::of::<IoBase>("_io._TextIOBase").subclassable().bases(&[&IO_BASE]).builtins(&[TextBase::BUILTINS, TextBase::REFUSALS]);
+pub static IO_BASE: ClassDef =
+    ClassDef::of::<IoBase>("_io._IOBase").subclassable().attributes().weakrefs().builtins(&[IoBase::BUILTINS]);
+pub static RAW_BASE: ClassDef =
+    ClassDef::of::<IoBase>("_io._RawIOBase").subclassable().bases(&[&IO_BASE]).builtins(&[RawBase::BUILTINS]);
+pub static BUFFERED_BASE: ClassDef = ClassDef::of::<IoBase>("_io._BufferedIOBase")
+    .subclassable()
+    .bases(&[&IO_BASE])
+    .builtins(&[BufferedBase::BUILTINS, BufferedBase::REFUSALS]);
+pub static TEXT_BASE: ClassDef = ClassDef::of::<IoBase>("_io._TextIOBase")
+    .subclassable()
+    .bases(&[&IO_BASE])
+    .builtins(&[TextBase::BUILTINS, TextBase::REFUSALS]);
 
 #[object(IO_BASE)]
 pub struct IoBase {}
@@ -32,7 +41,9 @@ fn was_closed(stream: &V) -> bool {
 }
 
 fn bytes_from(value: V, method: &str) -> R<Ref<Bytes>> {
-    value.into_ref().map_err(|other| error!(OSError, "{method}() should have returned a bytes object, not '{}'", other.class_name()))
+    value.into_ref().map_err(|other| {
+        error!(OSError, "{method}() should have returned a bytes object, not '{}'", other.class_name())
+    })
 }
 
 #[builtins]
@@ -43,7 +54,8 @@ impl IoBase {
 
     fn __del__(this: &V) {
         if super::wrapped_flag(this).is_none_or(|is_wrapped| !is_wrapped.get()) {
-            let outcome = super::is_closed(this).and_then(|is_closed| if is_closed { Ok(V::NONE) } else { call(this, name!("close")) });
+            let outcome = super::is_closed(this)
+                .and_then(|is_closed| if is_closed { Ok(V::NONE) } else { call(this, name!("close")) });
             drop(outcome.map_err(Raised::take));
         }
     }
@@ -126,11 +138,16 @@ impl IoBase {
     }
 
     fn readline(this: &V, size: Option<&V>) -> R<Vec<u8>> {
-        let (most, peek, mut line) = (limit(size)?.unwrap_or(usize::MAX), ops::find_attr(this, name!("peek"))?, Vec::new());
+        let (most, peek, mut line) =
+            (limit(size)?.unwrap_or(usize::MAX), ops::find_attr(this, name!("peek"))?, Vec::new());
         while line.len() < most && line.last() != Some(&b'\n') {
             let ahead = peek.as_ref().map(|peek| bytes_from(ops::call(peek, &[1.into()])?, "peek")).transpose()?;
-            let count = ahead.map_or(1, |ahead| memchr::memchr(b'\n', ahead.bytes()).map_or(ahead.len(), |end| end + 1));
-            let piece = bytes_from(ops::call_method(this, name!("read"), &[count.clamp(1, most - line.len()).into()])?, "read")?;
+            let count =
+                ahead.map_or(1, |ahead| memchr::memchr(b'\n', ahead.bytes()).map_or(ahead.len(), |end| end + 1));
+            let piece = bytes_from(
+                ops::call_method(this, name!("read"), &[count.clamp(1, most - line.len()).into()])?,
+                "read",
+            )?;
             if piece.is_empty() {
                 break;
             }
@@ -152,7 +169,9 @@ impl IoBase {
     }
 
     fn writelines(this: &V, lines: &V) -> R<()> {
-        ops::for_each(&IoBase::opened(this).map(|_| lines.clone())?, |line| ops::call_method(this, name!("write"), &[line]).map(drop))
+        ops::for_each(&IoBase::opened(this).map(|_| lines.clone())?, |line| {
+            ops::call_method(this, name!("write"), &[line]).map(drop)
+        })
     }
 }
 
@@ -163,9 +182,14 @@ impl RawBase {
     fn read(this: &V, #[default(-1)] size: isize) -> R<V> {
         let Ok(size) = usize::try_from(size) else { return call(this, name!("readall")) };
         let space = V::from(ByteArray::new(zeroed(size)?));
-        let Some(count) = ops::call_method(this, name!("readinto"), std::slice::from_ref(&space))?.non_none() else { return Ok(V::NONE) };
+        let Some(count) = ops::call_method(this, name!("readinto"), std::slice::from_ref(&space))?.non_none() else {
+            return Ok(V::NONE);
+        };
         let (count, space) = (ops::to_machine_int::<usize>(&count, "ssize_t")?, brevi_runtime::Buffer::new(&space)?);
-        space.get(..count).map(V::from).ok_or_else(|| error!(ValueError, "readinto returned {count} outside buffer size {size}"))
+        space
+            .get(..count)
+            .map(V::from)
+            .ok_or_else(|| error!(ValueError, "readinto returned {count} outside buffer size {size}"))
     }
 
     fn readall(this: &V) -> R<Option<Vec<u8>>> {

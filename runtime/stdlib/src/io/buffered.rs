@@ -6,7 +6,8 @@
 use std::cell::{Cell, RefCell, RefMut};
 
 use brevi_runtime::{
-    Buffer, ByteArray, Bytes, Class, ClassDef, Field, Header, Object, R, Raised, Ref, V, bail, error, exc, name, object, ops, system,
+    Buffer, ByteArray, Bytes, Class, ClassDef, Field, Header, Object, R, Raised, Ref, V, bail, error, exc, name,
+    object, ops, system,
 };
 
 use super::base::{self, BUFFERED_BASE};
@@ -18,10 +19,22 @@ const fn class(name: &'static str) -> ClassDef {
     ClassDef::of::<Buffered>(name).subclassable()
 }
 
-pub static READER: ClassDef = class("_io.BufferedReader").bases(&[&BUFFERED_BASE]).builtins(&[Buffered::BUILTINS, Buffered::DELEGATED, Buffered::READING]);
-pub static WRITER: ClassDef = class("_io.BufferedWriter").bases(&[&BUFFERED_BASE]).builtins(&[Buffered::BUILTINS, Buffered::DELEGATED, Buffered::WRITING]);
-pub static RANDOM: ClassDef =
-    class("_io.BufferedRandom").bases(&[&BUFFERED_BASE]).builtins(&[Buffered::BUILTINS, Buffered::DELEGATED, Buffered::READING, Buffered::WRITING]);
+pub static READER: ClassDef = class("_io.BufferedReader").bases(&[&BUFFERED_BASE]).builtins(&[
+    Buffered::BUILTINS,
+    Buffered::DELEGATED,
+    Buffered::READING,
+]);
+pub static WRITER: ClassDef = class("_io.BufferedWriter").bases(&[&BUFFERED_BASE]).builtins(&[
+    Buffered::BUILTINS,
+    Buffered::DELEGATED,
+    Buffered::WRITING,
+]);
+pub static RANDOM: ClassDef = class("_io.BufferedRandom").bases(&[&BUFFERED_BASE]).builtins(&[
+    Buffered::BUILTINS,
+    Buffered::DELEGATED,
+    Buffered::READING,
+    Buffered::WRITING,
+]);
 
 #[object(READER)]
 pub struct Buffered {
@@ -113,7 +126,9 @@ fn checked_count(count: V, method: &str, most: usize) -> R<Option<usize>> {
     let Some(count) = count.non_none() else { return Ok(None) };
     match ops::to_machine_int::<isize>(&count, "ssize_t")? {
         count if (0..=most as isize).contains(&count) => Ok(Some(count as usize)),
-        count => bail!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {most})"),
+        count => {
+            bail!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {most})")
+        }
     }
 }
 
@@ -122,7 +137,8 @@ fn read_raw(raw: &V, space: &mut [u8]) -> R<Option<usize>> {
         return file.read_into(space);
     }
     let array = V::from(ByteArray::new(base::zeroed(space.len())?));
-    let count = checked_count(ops::call_method(raw, name!("readinto"), &[view_of(array.clone())?])?, "readinto", space.len())?;
+    let count =
+        checked_count(ops::call_method(raw, name!("readinto"), &[view_of(array.clone())?])?, "readinto", space.len())?;
     space.iter_mut().zip(&*Buffer::new(&array)?).for_each(|(slot, byte)| *slot = *byte);
     Ok(count)
 }
@@ -132,7 +148,9 @@ fn write_raw(raw: &V, bytes: &[u8], written: &mut usize) -> R<()> {
     while let rest @ [_, ..] = &bytes[*written..] {
         let count = match plain::<FileIo>(raw, name!("write")) {
             Some(file) => file.write_bytes(rest)?,
-            None => checked_count(ops::call_method(raw, name!("write"), &[view_of(rest.into())?])?, "write", rest.len())?,
+            None => {
+                checked_count(ops::call_method(raw, name!("write"), &[view_of(rest.into())?])?, "write", rest.len())?
+            }
         };
         let Some(count) = count else { break };
         *written += count;
@@ -238,7 +256,8 @@ impl Session<'_> {
     pub fn write(&mut self, bytes: &[u8]) -> R<()> {
         self.rewind()?;
         let mut written = 0;
-        if self.state.unwritten.len() + bytes.len() > self.capacity && self.try_flush()? && bytes.len() > self.capacity {
+        if self.state.unwritten.len() + bytes.len() > self.capacity && self.try_flush()? && bytes.len() > self.capacity
+        {
             write_raw(&self.raw, bytes, &mut written)?;
         }
         let accepted = bytes.len().min(written + self.capacity.saturating_sub(self.state.unwritten.len()));

@@ -35,7 +35,9 @@ impl Buffered {
 
     pub fn __init__(&self, #[keyword] raw: V, #[default(DEFAULT_BUFFER_SIZE as isize)] buffer_size: isize) -> R<()> {
         let is = |def| std::ptr::eq(self.class().def(), def);
-        for (ability, is_needed) in [(name!("seekable"), is(&RANDOM)), (name!("readable"), !is(&WRITER)), (name!("writable"), self.can_write())] {
+        for (ability, is_needed) in
+            [(name!("seekable"), is(&RANDOM)), (name!("readable"), !is(&WRITER)), (name!("writable"), self.can_write())]
+        {
             if is_needed {
                 check_ability(&raw, ability)?;
             }
@@ -54,7 +56,11 @@ impl Buffered {
 
     fn close(&self) -> R<()> {
         let raw = self.raw()?;
-        if is_closed(&raw)? { Ok(()) } else { and_finally(call(&self.borrowed(), name!("flush")), || call(&raw, name!("close"))) }
+        if is_closed(&raw)? {
+            Ok(())
+        } else {
+            and_finally(call(&self.borrowed(), name!("flush")), || call(&raw, name!("close")))
+        }
     }
 
     fn detach(&self) -> R<V> {

@@ -4,13 +4,15 @@ use std::cell::Cell;
 
 use brevi_runtime::class::storage;
 use brevi_runtime::{
-    Args, Buffer, ByteArray, Bytes, Class, ClassDef, Header, Nullable, Object, R, Ref, V, args, bail, builtins, name, object, ops, system,
+    Args, Buffer, ByteArray, Bytes, Class, ClassDef, Header, Nullable, Object, R, Ref, V, args, bail, builtins, name,
+    object, ops, system,
 };
 
 use super::base::{BUFFERED_BASE, closed_error};
 use super::limit;
 
-pub static BYTES_IO: ClassDef = ClassDef::of::<BytesIo>("_io.BytesIO").subclassable().bases(&[&BUFFERED_BASE]).builtins(&[BytesIo::BUILTINS]);
+pub static BYTES_IO: ClassDef =
+    ClassDef::of::<BytesIo>("_io.BytesIO").subclassable().bases(&[&BUFFERED_BASE]).builtins(&[BytesIo::BUILTINS]);
 
 #[object(BYTES_IO)]
 pub struct BytesIo {
@@ -47,7 +49,10 @@ pub fn restore_attributes(stream: &Header, attributes: &V) -> R<()> {
 impl BytesIo {
     fn __new__(class: &Class, _args: Args) -> Ref<BytesIo> {
         let (position, is_closed) = Default::default();
-        Ref::with_class(class, BytesIo { header: Header::new(), contents: ByteArray::new(Vec::new()), position, is_closed })
+        Ref::with_class(
+            class,
+            BytesIo { header: Header::new(), contents: ByteArray::new(Vec::new()), position, is_closed },
+        )
     }
 
     fn __init__(&self, #[keyword] initial_bytes: Nullable<Buffer>) -> R<()> {
@@ -113,7 +118,9 @@ impl BytesIo {
             2 => self.with_contents(|contents| contents.len())?,
             _ => bail!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
-        let Some(position) = position.checked_add_unsigned(origin) else { bail!(OverflowError, "new position too large") };
+        let Some(position) = position.checked_add_unsigned(origin) else {
+            bail!(OverflowError, "new position too large")
+        };
         self.position.set(position.max(0) as usize);
         self.tell()
     }

@@ -31,9 +31,11 @@ impl Coder {
     pub fn encode(&self, text: &Str, errors: &Str) -> R<Ref<Bytes>> {
         match self {
             Coder::Native(codec) => codec.encode(text, errors.to_str()?),
-            Coder::Python { encoder, .. } => ops::call_method(encoder, name!("encode"), args![text])?
-                .into_ref()
-                .map_err(|other| error!(TypeError, "encoder should return a bytes object, not '{}'", other.class_name())),
+            Coder::Python { encoder, .. } => {
+                ops::call_method(encoder, name!("encode"), args![text])?.into_ref().map_err(|other| {
+                    error!(TypeError, "encoder should return a bytes object, not '{}'", other.class_name())
+                })
+            }
         }
     }
 
@@ -47,7 +49,13 @@ impl Coder {
     }
 
     /// Decodes `input` from the start of a character, in the state that `flags` stands for.
-    pub fn decode(&self, input: &[u8], flags: Option<u32>, errors: &Str, is_final: bool) -> R<(Ref<Str>, DecoderState)> {
+    pub fn decode(
+        &self,
+        input: &[u8],
+        flags: Option<u32>,
+        errors: &Str,
+        is_final: bool,
+    ) -> R<(Ref<Str>, DecoderState)> {
         let decoder = match self {
             Coder::Python { decoder, .. } => decoder,
             Coder::Native(Codec::Utf8) => {
@@ -61,8 +69,16 @@ impl Coder {
             None => ops::call_method(decoder, name!("reset"), &[])?,
         };
         let text = ops::call_method(decoder, name!("decode"), &[input.into(), is_final.into()])?.into_ref();
-        let text = text.map_err(|other| error!(TypeError, "decoder should return a string result, not '{}'", other.class_name()))?;
+        let text = text.map_err(|other| {
+            error!(TypeError, "decoder should return a string result, not '{}'", other.class_name())
+        })?;
         let state = ops::unpack(&ops::call_method(decoder, name!("getstate"), &[])?, 2, None)?;
-        Ok((text, DecoderState { undecoded: Buffer::new(&state[0])?.to_vec(), flags: Some(ops::to_machine_int(&state[1], "int")?) }))
+        Ok((
+            text,
+            DecoderState {
+                undecoded: Buffer::new(&state[0])?.to_vec(),
+                flags: Some(ops::to_machine_int(&state[1], "int")?),
+            },
+        ))
     }
 }

@@ -14,7 +14,8 @@ use super::{DEFAULT_BUFFER_SIZE, and_finally, limit, unsupported};
 use crate::os_text;
 use crate::syscall::{self, check, retry};
 
-pub static FILE_IO: ClassDef = ClassDef::of::<FileIo>("_io.FileIO").subclassable().bases(&[&RAW_BASE]).builtins(&[FileIo::BUILTINS]);
+pub static FILE_IO: ClassDef =
+    ClassDef::of::<FileIo>("_io.FileIO").subclassable().bases(&[&RAW_BASE]).builtins(&[FileIo::BUILTINS]);
 
 #[object(FILE_IO)]
 pub struct FileIo {
@@ -101,23 +102,35 @@ impl FileIo {
     fn __new__(class: &Class, _args: Args) -> Ref<FileIo> {
         let (flags, owns_descriptor, is_seekable, block_size, is_wrapped) = Default::default();
         let descriptor = Cell::new(-1);
-        Ref::with_class(class, FileIo { header: Header::new(), descriptor, flags, owns_descriptor, is_seekable, block_size, is_wrapped })
+        Ref::with_class(
+            class,
+            FileIo { header: Header::new(), descriptor, flags, owns_descriptor, is_seekable, block_size, is_wrapped },
+        )
     }
 
-    fn __init__(&self, #[keyword] file: &V, #[default("r")] mode: &str, #[default(true)] closefd: bool, opener: Nullable<&V>) -> R<()> {
+    fn __init__(
+        &self,
+        #[keyword] file: &V,
+        #[default("r")] mode: &str,
+        #[default(true)] closefd: bool,
+        opener: Nullable<&V>,
+    ) -> R<()> {
         self.release()?;
         let path = if ops::has_index(file) { None } else { Some(os_text::to_c_string(file)?) };
         let flags = open_flags(mode)?;
         let descriptor = match (&path, opener) {
             (None, _) => ops::to_machine_int(file, "int")?,
             _ if !closefd => bail!(ValueError, "Cannot use closefd=False with file name"),
-            (_, Some(opener)) => match ops::call(opener, &[file.clone(), flags.into()])?.as_small_int().map(i32::try_from) {
-                Some(Ok(descriptor @ 0..)) => descriptor,
-                Some(Ok(negative)) => bail!(ValueError, "opener returned {negative}"),
-                _ => bail!(TypeError, "expected integer from opener"),
-            },
+            (_, Some(opener)) => {
+                match ops::call(opener, &[file.clone(), flags.into()])?.as_small_int().map(i32::try_from) {
+                    Some(Ok(descriptor @ 0..)) => descriptor,
+                    Some(Ok(negative)) => bail!(ValueError, "opener returned {negative}"),
+                    _ => bail!(TypeError, "expected integer from opener"),
+                }
+            }
             // SAFETY: the path is a C string.
-            (Some(path), None) => retry(|| unsafe { libc::open(path.as_ptr(), flags, 0o666) })?.map_err(|failure| os_error(&failure, args![file]))?,
+            (Some(path), None) => retry(|| unsafe { libc::open(path.as_ptr(), flags, 0o666) })?
+                .map_err(|failure| os_error(&failure, args![file]))?,
         };
         if descriptor < 0 {
             bail!(ValueError, "negative file descriptor");
@@ -148,7 +161,11 @@ impl FileIo {
             Some(name) => format!("name={}", ops::repr(&name)?),
             None => format!("fd={}", self.descriptor.get()),
         };
-        Ok(format!("<_io.FileIO {label} mode='{}' closefd={}>", self.mode(), if self.closefd() { "True" } else { "False" }))
+        Ok(format!(
+            "<_io.FileIO {label} mode='{}' closefd={}>",
+            self.mode(),
+            if self.closefd() { "True" } else { "False" }
+        ))
     }
 
     fn close(&self) -> R<()> {
@@ -156,7 +173,9 @@ impl FileIo {
     }
 
     fn fileno(&self) -> R<i32> {
-        Some(self.descriptor.get()).filter(|_| !self.is_closed()).ok_or_else(|| error!(ValueError, "I/O operation on closed file"))
+        Some(self.descriptor.get())
+            .filter(|_| !self.is_closed())
+            .ok_or_else(|| error!(ValueError, "I/O operation on closed file"))
     }
 
     fn read(&self, size: Option<&V>) -> R<Option<Vec<u8>>> {
@@ -167,7 +186,8 @@ impl FileIo {
 
     pub fn readall(&self) -> R<Option<Vec<u8>>> {
         let descriptor = self.fileno()?;
-        let left = syscall::fstat(descriptor).and_then(|status| Ok(status.st_size - syscall::seek(descriptor, 0, libc::SEEK_CUR)?));
+        let left = syscall::fstat(descriptor)
+            .and_then(|status| Ok(status.st_size - syscall::seek(descriptor, 0, libc::SEEK_CUR)?));
         let (mut bytes, mut filled) = (base::zeroed(left.unwrap_or(0).max(0) as usize + 1)?, 0);
         loop {
             if filled == bytes.len() {
@@ -201,7 +221,8 @@ impl FileIo {
     }
 
     fn truncate(&self, size: Nullable<i64>) -> R<i64> {
-        let (descriptor, size) = (self.descriptor_for(libc::O_RDONLY, "writing")?, size.map_or_else(|| self.tell(), Ok)?);
+        let (descriptor, size) =
+            (self.descriptor_for(libc::O_RDONLY, "writing")?, size.map_or_else(|| self.tell(), Ok)?);
         // SAFETY: the call takes no pointer.
         check(unsafe { libc::ftruncate(descriptor, size) })?;
         Ok(size)

@@ -28,7 +28,13 @@ const DEFAULT_BUFFER_SIZE: usize = 8192;
 pub fn init(module: &Module) -> R<()> {
     module.add_functions(Open::BUILTINS);
     module.add_functions(Open::HELPERS);
-    module.add_classes(&[&base::IO_BASE, &base::RAW_BASE, &base::BUFFERED_BASE, &base::TEXT_BASE, &exc::BlockingIOError]);
+    module.add_classes(&[
+        &base::IO_BASE,
+        &base::RAW_BASE,
+        &base::BUFFERED_BASE,
+        &base::TEXT_BASE,
+        &exc::BlockingIOError,
+    ]);
     module.add_classes(&[&file::FILE_IO, &buffered::READER, &buffered::WRITER, &buffered::RANDOM, &pair::PAIR]);
     module.add_classes(&[&bytes_io::BYTES_IO, &string_io::STRING_IO, &text::TEXT_IO, &newlines::NEWLINE_DECODER]);
     module.add("UnsupportedOperation", unsupported_class()?);
@@ -47,13 +53,17 @@ fn unsupported_class() -> R<V> {
 }
 
 fn unsupported(message: &str) -> Raised {
-    unsupported_class().and_then(|class| ops::call(&class, &[message.into()])).map_or_else(|raised| raised, error::raise_value)
+    unsupported_class()
+        .and_then(|class| ops::call(&class, &[message.into()]))
+        .map_or_else(|raised| raised, error::raise_value)
 }
 
 /// The stream as a `T`, if calling `method` on it would reach the builtin one.
 #[inline]
 fn plain<'a, T: Object>(stream: &'a V, method: &Str) -> Option<&'a T> {
-    stream.downcast::<T>().filter(|stream| stream.class().is_builtin() && storage::get(stream.header(), method).is_none())
+    stream
+        .downcast::<T>()
+        .filter(|stream| stream.class().is_builtin() && storage::get(stream.header(), method).is_none())
 }
 
 fn call(stream: &V, method: &Str) -> R<V> {
@@ -80,7 +90,8 @@ fn limit(size: Option<&V>) -> R<Option<usize>> {
 /// Runs `second` even if `first` failed, as `finally` does.
 fn and_finally<T>(first: R<T>, second: impl FnOnce() -> R<V>) -> R<()> {
     let failure = first.map_err(Raised::take).err();
-    let outcome = second().inspect_err(|raised| failure.iter().for_each(|earlier| raised.exception().context.set(earlier.clone())));
+    let outcome = second()
+        .inspect_err(|raised| failure.iter().for_each(|earlier| raised.exception().context.set(earlier.clone())));
     outcome.and_then(|_| failure.map_or(Ok(()), |failure| Err(error::restore(failure))))
 }
 
@@ -91,7 +102,10 @@ fn set_wrapped(stream: &V, is_wrapped: bool) {
 }
 
 fn wrapped_flag(stream: &V) -> Option<&std::cell::Cell<bool>> {
-    stream.downcast::<FileIo>().map(|file| &file.is_wrapped).or(stream.downcast::<Buffered>().map(|buffered| &buffered.is_wrapped))
+    stream
+        .downcast::<FileIo>()
+        .map(|file| &file.is_wrapped)
+        .or(stream.downcast::<Buffered>().map(|buffered| &buffered.is_wrapped))
 }
 
 /// Whether the object is a stream whose end needs a flush and no Python code.

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use brevi_runtime::{Args, BinaryOp, Class, ClassDef, Field, Header, R, Ref, Str, Tuple, V, bail, builtins, name, object, ops};
+use brevi_runtime::{
+    Args, BinaryOp, Class, ClassDef, Field, Header, R, Ref, Str, Tuple, V, bail, builtins, name, object, ops,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Newline {
@@ -39,7 +41,8 @@ impl Newline {
             Newline::Translated => memchr::memchr(b'\n', text).map(|index| index + 1),
             Newline::Only(&[ending]) => memchr::memchr(ending, text).map(|index| index + 1),
             Newline::Only(ending) => memchr::memmem::find(text, ending).map(|index| index + ending.len()),
-            Newline::Any => memchr::memchr2(b'\n', b'\r', text).map(|index| index + 1 + usize::from(text[index..].starts_with(b"\r\n"))),
+            Newline::Any => memchr::memchr2(b'\n', b'\r', text)
+                .map(|index| index + 1 + usize::from(text[index..].starts_with(b"\r\n"))),
         }
     }
 
@@ -47,7 +50,9 @@ impl Newline {
     #[inline]
     pub fn for_writing(self, text: &[u8]) -> Cow<'_, [u8]> {
         match self {
-            Newline::Only(ending @ [b'\r', ..]) => text.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(ending).into(),
+            Newline::Only(ending @ [b'\r', ..]) => {
+                text.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(ending).into()
+            }
             _ => text.into(),
         }
     }
@@ -88,14 +93,18 @@ impl Endings {
 
     /// The attribute `newlines`.
     pub fn seen(self, newline: Newline) -> V {
-        let kinds = Self::KINDS.iter().enumerate().filter(|(bit, _)| self.seen >> bit & 1 != 0 && !matches!(newline, Newline::Only(_)));
+        let kinds = Self::KINDS
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| self.seen >> bit & 1 != 0 && !matches!(newline, Newline::Only(_)));
         let mut kinds: Vec<V> = kinds.map(|(_, kind)| (*kind).into()).collect();
         if kinds.len() > 1 { Tuple::from_vec(kinds).into() } else { kinds.pop().into() }
     }
 }
 
-pub static NEWLINE_DECODER: ClassDef =
-    ClassDef::of::<NewlineDecoder>("_io.IncrementalNewlineDecoder").subclassable().builtins(&[NewlineDecoder::BUILTINS]);
+pub static NEWLINE_DECODER: ClassDef = ClassDef::of::<NewlineDecoder>("_io.IncrementalNewlineDecoder")
+    .subclassable()
+    .builtins(&[NewlineDecoder::BUILTINS]);
 
 #[object(NEWLINE_DECODER)]
 pub struct NewlineDecoder {

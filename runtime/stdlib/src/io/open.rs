@@ -25,7 +25,8 @@ impl Open {
     ) -> R<V> {
         let file = if ops::has_index(file) { file.clone() } else { os_text::fspath(file)? };
         let is_binary = mode.contains('b');
-        let text_options = [("an encoding", encoding.is_some()), ("an errors", errors.is_some()), ("a newline", newline.is_some())];
+        let text_options =
+            [("an encoding", encoding.is_some()), ("an errors", errors.is_some()), ("a newline", newline.is_some())];
         if !mode.chars().all(|letter| "xrwa+tb".contains(letter) && mode.matches(letter).count() == 1) {
             bail!(ValueError, "invalid mode: '{mode}'");
         } else if is_binary && mode.contains('t') {
@@ -35,7 +36,8 @@ impl Open {
         } else if let Some((option, _)) = text_options.iter().find(|(_, is_given)| is_binary && *is_given) {
             bail!(ValueError, "binary mode doesn't take {option} argument");
         } else if is_binary && buffering == 1 {
-            let message = "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
+            let message =
+                "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
             warn(&exc::RuntimeWarning, message)?;
         }
         let raw = FileIo::open(&file, &mode.replace('t', ""), closefd, opener)?;
@@ -46,7 +48,13 @@ impl Open {
             ..=1 => raw.block_size.get() as isize,
             _ => buffering as isize,
         };
-        let class = if mode.contains('+') { &RANDOM } else if mode.contains('r') { &READER } else { &WRITER };
+        let class = if mode.contains('+') {
+            &RANDOM
+        } else if mode.contains('r') {
+            &READER
+        } else {
+            &WRITER
+        };
         let buffered = Buffered::allocate(class.class());
         buffered.__init__(raw.into(), size)?;
         if is_binary {

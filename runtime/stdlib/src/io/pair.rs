@@ -6,8 +6,10 @@ use super::base::BUFFERED_BASE;
 use super::buffered::{READER, WRITER};
 use super::{DEFAULT_BUFFER_SIZE, and_finally, call};
 
-pub static PAIR: ClassDef =
-    ClassDef::of::<Pair>("_io.BufferedRWPair").subclassable().bases(&[&BUFFERED_BASE]).builtins(&[Pair::BUILTINS, Pair::FORWARDED]);
+pub static PAIR: ClassDef = ClassDef::of::<Pair>("_io.BufferedRWPair")
+    .subclassable()
+    .bases(&[&BUFFERED_BASE])
+    .builtins(&[Pair::BUILTINS, Pair::FORWARDED]);
 
 #[object(PAIR)]
 pub struct Pair {
@@ -47,7 +49,8 @@ impl Pair {
     }
 
     fn isatty(&self) -> R<bool> {
-        Ok(ops::truth(&call(&self.writer.get(), name!("isatty"))?)? || ops::truth(&call(&self.reader.get(), name!("isatty"))?)?)
+        Ok(ops::truth(&call(&self.writer.get(), name!("isatty"))?)?
+            || ops::truth(&call(&self.reader.get(), name!("isatty"))?)?)
     }
 
     #[getter]

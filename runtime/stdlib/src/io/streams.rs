@@ -18,9 +18,13 @@ pub fn open_standard() -> R<()> {
     let choice = std::env::var("PYTHONIOENCODING").unwrap_or_default();
     let (encoding, errors) = choice.split_once(':').unwrap_or((&choice, ""));
     let default_errors = if encoding.is_empty() && is_plain_locale() { "surrogateescape" } else { "strict" };
-    let (encoding, errors) = (if encoding.is_empty() { "utf-8" } else { encoding }, if errors.is_empty() { default_errors } else { errors });
-    for (descriptor, (name, errors)) in [("stdin", errors), ("stdout", errors), ("stderr", "backslashreplace")].into_iter().enumerate() {
-        let raw = FileIo::open(&descriptor.into(), if descriptor == 0 { "r" } else { "w" }, false, None).map_err(Raised::take);
+    let (encoding, errors) =
+        (if encoding.is_empty() { "utf-8" } else { encoding }, if errors.is_empty() { default_errors } else { errors });
+    for (descriptor, (name, errors)) in
+        [("stdin", errors), ("stdout", errors), ("stderr", "backslashreplace")].into_iter().enumerate()
+    {
+        let raw = FileIo::open(&descriptor.into(), if descriptor == 0 { "r" } else { "w" }, false, None)
+            .map_err(Raised::take);
         let stream = V::from(raw.ok().map(|raw| wrap(&raw, name, encoding, errors)).transpose()?);
         system::sys().set_str(&Str::intern(&format!("__{name}__")), &stream);
         system::sys().set_str(&Str::intern(name), stream);
@@ -30,7 +34,9 @@ pub fn open_standard() -> R<()> {
 
 /// In the C locale and its UTF-8 form, CPython lets undecodable bytes through the standard streams.
 fn is_plain_locale() -> bool {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
     locale.is_none_or(|locale| matches!(&*locale, "C" | "POSIX" | "C.UTF-8" | "C.utf8"))
 }
 
@@ -45,7 +51,14 @@ fn wrap(raw: &FileIo, name: &str, encoding: &str, errors: &str) -> R<V> {
         buffered.into()
     };
     let line_buffering = !write_through && (name == "stderr" || raw.isatty()?);
-    let mode = Mode { newline: Newline::Only(b"\n"), line_buffering, write_through, is_readable, is_writable: !is_readable, ..Mode::default() };
+    let mode = Mode {
+        newline: Newline::Only(b"\n"),
+        line_buffering,
+        write_through,
+        is_readable,
+        is_writable: !is_readable,
+        ..Mode::default()
+    };
     let text = TextIo::standard(buffer, encoding, errors, mode)?;
     storage::set(text.header(), name!("mode"), if is_readable { "r" } else { "w" }.into());
     Ok(text.into())

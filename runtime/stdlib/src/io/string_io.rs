@@ -10,7 +10,8 @@ use super::base::{IoBase, TEXT_BASE};
 use super::limit;
 use super::newlines::{Endings, Newline};
 
-pub static STRING_IO: ClassDef = ClassDef::of::<StringIo>("_io.StringIO").subclassable().bases(&[&TEXT_BASE]).builtins(&[StringIo::BUILTINS]);
+pub static STRING_IO: ClassDef =
+    ClassDef::of::<StringIo>("_io.StringIO").subclassable().bases(&[&TEXT_BASE]).builtins(&[StringIo::BUILTINS]);
 
 #[object(STRING_IO)]
 pub struct StringIo {
@@ -47,7 +48,9 @@ impl Contents {
     fn read(&mut self, most: Option<usize>, is_one_line: bool) -> Ref<Str> {
         let rest = &self.text[self.offset..];
         let rest = most.map_or(rest, |most| &rest[..utf8::offset(rest, most)]);
-        let piece = Str::from_bytes(&rest[..is_one_line.then(|| self.newline.line_length(rest)).flatten().unwrap_or(rest.len())]);
+        let piece = Str::from_bytes(
+            &rest[..is_one_line.then(|| self.newline.line_length(rest)).flatten().unwrap_or(rest.len())],
+        );
         self.position += piece.len();
         self.offset += piece.size();
         piece
@@ -94,18 +97,25 @@ impl StringIo {
 #[builtins]
 impl StringIo {
     fn __new__(class: &Class, _args: Args) -> Ref<StringIo> {
-        Ref::with_class(class, StringIo { header: Header::new(), contents: RefCell::default(), is_closed: Cell::new(false) })
+        Ref::with_class(
+            class,
+            StringIo { header: Header::new(), contents: RefCell::default(), is_closed: Cell::new(false) },
+        )
     }
 
     fn __init__(&self, #[keyword] initial_value: Nullable<&V>, #[default("\n".into())] newline: V) -> R<()> {
         if !newline.is_none() && newline.downcast::<Str>().is_none() {
             bail!(TypeError, "newline must be str or None, not {}", newline.class_name());
         }
-        let Some(newline) = Newline::named(newline.downcast()) else { bail!(ValueError, "illegal newline value: {}", ops::repr(&newline)?) };
+        let Some(newline) = Newline::named(newline.downcast()) else {
+            bail!(ValueError, "illegal newline value: {}", ops::repr(&newline)?)
+        };
         self.contents.replace(Contents { newline, ..Contents::default() });
         self.is_closed.set(false);
         let Some(initial) = initial_value else { return Ok(()) };
-        let Some(text) = initial.downcast() else { bail!(TypeError, "initial_value must be str or None, not {}", initial.class_name()) };
+        let Some(text) = initial.downcast() else {
+            bail!(TypeError, "initial_value must be str or None, not {}", initial.class_name())
+        };
         self.write_text(text).map(|()| self.contents.borrow_mut().move_to(0))
     }
 
@@ -117,7 +127,8 @@ impl StringIo {
     }
 
     fn __getstate__(&self) -> R<V> {
-        let (newline, attributes) = (self.contents()?.newline, storage::existing_dict(&self.header).map(|dict| dict.copy()));
+        let (newline, attributes) =
+            (self.contents()?.newline, storage::existing_dict(&self.header).map(|dict| dict.copy()));
         Ok((self.getvalue()?, newline.name(), self.tell()?, attributes).into())
     }
 
@@ -143,7 +154,9 @@ impl StringIo {
     }
 
     fn write(&self, text: &V) -> R<usize> {
-        let Some(text) = text.downcast::<Str>() else { bail!(TypeError, "string argument expected, got '{}'", text.class_name()) };
+        let Some(text) = text.downcast::<Str>() else {
+            bail!(TypeError, "string argument expected, got '{}'", text.class_name())
+        };
         self.write_text(text).map(|()| text.len())
     }
 

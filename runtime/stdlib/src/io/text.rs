@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 
 use brevi_runtime::codecs::Codec;
-use brevi_runtime::{Args, Class, ClassDef, Field, Header, Nullable, Object, R, Ref, Str, V, bail, builtins, error, name, object, ops};
+use brevi_runtime::{
+    Args, Class, ClassDef, Field, Header, Nullable, Object, R, Ref, Str, V, bail, builtins, error, name, object, ops,
+};
 
 use super::base::{TEXT_BASE, closed_error};
 use super::buffered::Buffered;
@@ -126,8 +128,12 @@ delegate!(TextIo.buffer: fileno isatty seekable readable writable; closed name);
 impl TextIo {
     pub fn __new__(class: &Class, _args: Args) -> Ref<TextIo> {
         let (buffer, mode, pending, reading) = Default::default();
-        let (encoding, errors, coder) = (Field::new(Str::empty()), Field::new(Str::empty()), Field::new(Coder::Native(Codec::Utf8)));
-        Ref::with_class(class, TextIo { header: Header::new(), buffer, encoding, errors, coder, mode, pending, reading })
+        let (encoding, errors, coder) =
+            (Field::new(Str::empty()), Field::new(Str::empty()), Field::new(Coder::Native(Codec::Utf8)));
+        Ref::with_class(
+            class,
+            TextIo { header: Header::new(), buffer, encoding, errors, coder, mode, pending, reading },
+        )
     }
 
     pub fn __init__(
@@ -140,11 +146,21 @@ impl TextIo {
         #[default(false)] write_through: bool,
     ) -> R<()> {
         let (newline, can) = (newline_named(newline)?, |ability| ops::truth(&call(&buffer, ability)?));
-        let (is_readable, is_writable, chunk_size) = (can(name!("readable"))?, can(name!("writable"))?, DEFAULT_BUFFER_SIZE);
-        self.mode.set(Mode { newline, line_buffering, write_through, is_readable, is_writable, is_utf8: false, chunk_size });
+        let (is_readable, is_writable, chunk_size) =
+            (can(name!("readable"))?, can(name!("writable"))?, DEFAULT_BUFFER_SIZE);
+        self.mode.set(Mode {
+            newline,
+            line_buffering,
+            write_through,
+            is_readable,
+            is_writable,
+            is_utf8: false,
+            chunk_size,
+        });
         self.reading.take();
         self.buffer.set(buffer.clone());
-        let outcome = self.set_codec(encoding.unwrap_or_else(locale_encoding), errors.unwrap_or_else(|| Str::new("strict")));
+        let outcome =
+            self.set_codec(encoding.unwrap_or_else(locale_encoding), errors.unwrap_or_else(|| Str::new("strict")));
         outcome.map(|()| set_wrapped(&buffer, true)).inspect_err(|_| self.buffer.set(None))
     }
 
@@ -168,12 +184,17 @@ impl TextIo {
     ) -> R<()> {
         let changes_codec = encoding.is_some() || errors.is_some();
         if (changes_codec || newline.is_some()) && self.reading.borrow().has_started() {
-            return Err(unsupported("It is not possible to set the encoding or newline of stream after the first read"));
+            return Err(unsupported(
+                "It is not possible to set the encoding or newline of stream after the first read",
+            ));
         }
-        let newline = newline.map(|name| newline_named(name.clone().non_none().map(|name| ops::str(&name)).transpose()?.as_deref())).transpose()?;
+        let newline = newline
+            .map(|name| newline_named(name.clone().non_none().map(|name| ops::str(&name)).transpose()?.as_deref()))
+            .transpose()?;
         call(&self.borrowed(), name!("flush"))?;
         if changes_codec {
-            let errors = errors.unwrap_or_else(|| if encoding.is_some() { Str::new("strict") } else { self.errors.get() });
+            let errors =
+                errors.unwrap_or_else(|| if encoding.is_some() { Str::new("strict") } else { self.errors.get() });
             self.set_codec(encoding.unwrap_or_else(|| self.encoding.get()), errors)?;
         }
         self.mode.update(|mode| Mode {
@@ -194,7 +215,10 @@ impl TextIo {
         if mode.is_utf8 && (text.is_ascii() || !brevi_text::utf8::has_surrogates(text.bytes())) {
             self.queue(&translated, mode.chunk_size)?;
         } else {
-            self.queue(self.coder.get().encode(&Str::from_bytes(&translated), &self.errors.get())?.bytes(), mode.chunk_size)?;
+            self.queue(
+                self.coder.get().encode(&Str::from_bytes(&translated), &self.errors.get())?.bytes(),
+                mode.chunk_size,
+            )?;
         }
         let ends_line = mode.line_buffering && memchr::memchr2(b'\n', b'\r', text.bytes()).is_some();
         if ends_line || mode.write_through || self.pending.borrow().len() >= mode.chunk_size {
@@ -213,12 +237,17 @@ impl TextIo {
         let buffer = self.open_buffer()?;
         self.reading.borrow_mut().is_iterating = false;
         self.pass_down()?;
-        plain::<Buffered>(&buffer, name!("flush")).map_or_else(|| call(&buffer, name!("flush")).map(drop), Buffered::flush)
+        plain::<Buffered>(&buffer, name!("flush"))
+            .map_or_else(|| call(&buffer, name!("flush")).map(drop), Buffered::flush)
     }
 
     fn close(&self) -> R<()> {
         let buffer = self.buffer()?;
-        if is_closed(&buffer)? { Ok(()) } else { and_finally(call(&self.borrowed(), name!("flush")), || call(&buffer, name!("close"))) }
+        if is_closed(&buffer)? {
+            Ok(())
+        } else {
+            and_finally(call(&self.borrowed(), name!("flush")), || call(&buffer, name!("close")))
+        }
     }
 
     fn detach(&self) -> R<V> {

@@ -37,12 +37,20 @@ struct Place {
 
 impl Place {
     fn pack(self) -> i128 {
-        i128::from(self.offset) | i128::from(self.flags.unwrap_or(0)) << 64 | i128::from(self.holds_return) << 96 | i128::from(self.skipped) << 97
+        i128::from(self.offset)
+            | i128::from(self.flags.unwrap_or(0)) << 64
+            | i128::from(self.holds_return) << 96
+            | i128::from(self.skipped) << 97
     }
 
     fn unpack(cookie: i128) -> Place {
         let (offset, flags) = (cookie as u64, (cookie >> 64) as u32);
-        Place { offset, flags: (offset != 0 || flags != 0).then_some(flags), holds_return: cookie >> 96 & 1 != 0, skipped: (cookie >> 97) as u32 }
+        Place {
+            offset,
+            flags: (offset != 0 || flags != 0).then_some(flags),
+            holds_return: cookie >> 96 & 1 != 0,
+            skipped: (cookie >> 97) as u32,
+        }
     }
 }
 
@@ -78,10 +86,15 @@ impl TextIo {
 
     /// Decodes the next chunk, and returns whether the stream goes on.
     fn read_chunk(&self, buffer: &V) -> R<bool> {
-        let method = ops::find_attr(buffer, name!("read1"))?.map_or_else(|| ops::get_attr(buffer, name!("read")), Ok)?;
+        let method =
+            ops::find_attr(buffer, name!("read1"))?.map_or_else(|| ops::get_attr(buffer, name!("read")), Ok)?;
         let chunk = ops::call(&method, &[self.mode.get().chunk_size.into()])?;
         let Some(chunk) = Buffer::try_new(&chunk)? else {
-            bail!(TypeError, "underlying read() should have returned a bytes-like object, not '{}'", chunk.class_name());
+            bail!(
+                TypeError,
+                "underlying read() should have returned a bytes-like object, not '{}'",
+                chunk.class_name()
+            );
         };
         self.decode_chunk(&chunk, chunk.is_empty())?;
         Ok(!chunk.is_empty() || !self.reading.borrow().rest().is_empty())
@@ -113,7 +126,11 @@ impl TextIo {
                 let piece = reading.take(size);
                 most = most.map(|most| most - utf8::count(piece));
                 if end.is_some() || most == Some(0) {
-                    return Ok(if gathered.is_empty() { Str::from_bytes(piece) } else { Str::from_bytes(&[&gathered, piece].concat()) });
+                    return Ok(if gathered.is_empty() {
+                        Str::from_bytes(piece)
+                    } else {
+                        Str::from_bytes(&[&gathered, piece].concat())
+                    });
                 }
                 gathered.try_reserve(piece.len())?;
                 gathered.extend_from_slice(piece);
@@ -127,7 +144,8 @@ impl TextIo {
     fn read_rest(&self) -> R<Ref<Str>> {
         let bytes = Buffer::new(&call(&self.start_reading()?, name!("read"))?)?;
         let DecoderState { undecoded, flags } = std::mem::take(&mut self.reading.borrow_mut().state);
-        let input = if undecoded.is_empty() { std::borrow::Cow::from(&*bytes) } else { [&undecoded, &*bytes].concat().into() };
+        let input =
+            if undecoded.is_empty() { std::borrow::Cow::from(&*bytes) } else { [&undecoded, &*bytes].concat().into() };
         let (text, state) = self.coder.get().decode(&input, flags, &self.errors.get(), true)?;
         let Reading { text: earlier, used, mut endings, .. } = self.reading.take();
         let all = match endings.read(text.bytes(), self.mode.get().newline, true) {
@@ -140,7 +158,11 @@ impl TextIo {
 
     fn seekable_buffer(&self) -> R<V> {
         let buffer = self.open_buffer()?;
-        if ops::truth(&call(&buffer, name!("seekable"))?)? { Ok(buffer) } else { Err(unsupported("underlying stream is not seekable")) }
+        if ops::truth(&call(&buffer, name!("seekable"))?)? {
+            Ok(buffer)
+        } else {
+            Err(unsupported("underlying stream is not seekable"))
+        }
     }
 
     /// The place in `input`, which starts at `start`, after `used` bytes of its text.
@@ -202,13 +224,15 @@ impl TextIo {
 
     fn seek(&self, cookie: &V, #[default(0)] whence: i32) -> R<V> {
         let buffer = self.seekable_buffer()?;
-        let cookie = match (whence, ops::index(cookie)?.as_int().and_then(|cookie| cookie.fit::<i128>()).unwrap_or(-1)) {
+        let cookie = match (whence, ops::index(cookie)?.as_int().and_then(|cookie| cookie.fit::<i128>()).unwrap_or(-1))
+        {
             (0, ..0) => bail!(ValueError, "negative seek position {}", ops::repr(cookie)?),
             (0, cookie) => cookie,
             (1, 0) => self.tell()?,
             (2, 0) => {
                 call(&self.borrowed(), name!("flush"))?;
-                ops::to_machine_int::<i64>(&ops::call_method(&buffer, name!("seek"), &[0.into(), 2.into()])?, "long")?.into()
+                ops::to_machine_int::<i64>(&ops::call_method(&buffer, name!("seek"), &[0.into(), 2.into()])?, "long")?
+                    .into()
             }
             (1, _) => return Err(unsupported("can't do nonzero cur-relative seeks")),
             (2, _) => return Err(unsupported("can't do nonzero end-relative seeks")),

@@ -50,8 +50,15 @@ fn carets(entry: &Traceback, line: &str) -> Option<String> {
     }
     let operator = operator.unwrap_or(0..failing.len());
     let under = |mark: &str, text: &str| mark.repeat(text.chars().map(|c| c.width().unwrap_or(1).max(1)).sum());
-    let (before, within, after) = (failing.get(..operator.start)?, failing.get(operator.clone())?, failing.get(operator.end..)?);
-    Some(format!("    {}{}{}{}", under(" ", line.get(indent..start)?), under("~", before), under("^", within), under("~", after)))
+    let (before, within, after) =
+        (failing.get(..operator.start)?, failing.get(operator.clone())?, failing.get(operator.end..)?);
+    Some(format!(
+        "    {}{}{}{}",
+        under(" ", line.get(indent..start)?),
+        under("~", before),
+        under("^", within),
+        under("~", after)
+    ))
 }
 
 /// Where the operator or the brackets are, if the text is a binary operation or a subscript.

@@ -71,7 +71,8 @@ fn summary(exception: &Exception) -> String {
         Some(text) => printable(&text),
         None => "<exception str() failed>".to_owned(),
     };
-    let hint = suggestion::for_exception(exception).map(|name| format!(". Did you mean: '{name}'?")).unwrap_or_default();
+    let hint =
+        suggestion::for_exception(exception).map(|name| format!(". Did you mean: '{name}'?")).unwrap_or_default();
     format!("{}{}{message}{hint}", class_label(exception.class()), if message.is_empty() { "" } else { ": " })
 }
 
@@ -103,7 +104,8 @@ impl Report {
         self.seen.insert(last.address());
         while let Some((exception, _)) = links.last() {
             let context = exception.context.get().filter(|_| !exception.suppresses_context.get());
-            let earlier = exception.cause.get().map(|cause| (cause, CAUSE)).or(context.map(|context| (context, CONTEXT)));
+            let earlier =
+                exception.cause.get().map(|cause| (cause, CAUSE)).or(context.map(|context| (context, CONTEXT)));
             let Some(earlier) = earlier.filter(|(earlier, _)| self.seen.insert(earlier.address())) else { break };
             links.push(earlier);
         }
@@ -131,7 +133,10 @@ impl Report {
         for (index, member) in members.iter().enumerate().take(shown) {
             self.is_group_open = index + 1 == shown;
             let title = if index < WIDEST_GROUP { (index + 1).to_string() } else { "...".to_owned() };
-            self.bare_line(&format!("{}+---------------- {title} ----------------", if index == 0 { "+-" } else { "  " }));
+            self.bare_line(&format!(
+                "{}+---------------- {title} ----------------",
+                if index == 0 { "+-" } else { "  " }
+            ));
             self.depth += 1;
             match members.len() - index {
                 _ if index < WIDEST_GROUP => self.chain(member),
@@ -148,11 +153,16 @@ impl Report {
 
     fn exception(&mut self, exception: &Exception) {
         self.traceback(exception);
-        excerpt::SyntaxPlace::of(exception).iter().flat_map(excerpt::SyntaxPlace::lines).for_each(|line| self.line(&line));
+        excerpt::SyntaxPlace::of(exception)
+            .iter()
+            .flat_map(excerpt::SyntaxPlace::lines)
+            .for_each(|line| self.line(&line));
         self.line(&summary(exception));
         let Some(notes) = attribute(exception, name!("__notes__")) else { return };
         let Some(notes) = attempt(ops::len(&notes).and_then(|_| ops::collect(&notes))) else {
-            return self.line(&attempt(ops::repr(&notes)).map_or("<__notes__ repr() failed>".into(), |notes| printable(&notes)));
+            return self.line(
+                &attempt(ops::repr(&notes)).map_or("<__notes__ repr() failed>".into(), |notes| printable(&notes)),
+            );
         };
         for note in notes {
             let note = attempt(ops::str(&note)).map_or("<note str() failed>".into(), |note| printable(&note));
@@ -181,7 +191,8 @@ impl Report {
                 sources.excerpt(entry).iter().for_each(|line| self.line(line));
             }
             if let more @ 1.. = run.len().saturating_sub(MOST_REPEATS) {
-                self.text += &format!("  [Previous line repeated {more} more time{}]\n", if more > 1 { "s" } else { "" });
+                self.text +=
+                    &format!("  [Previous line repeated {more} more time{}]\n", if more > 1 { "s" } else { "" });
             }
         }
     }

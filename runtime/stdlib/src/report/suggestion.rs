@@ -20,17 +20,19 @@ pub(super) fn for_exception(exception: &Exception) -> Option<Ref<Str>> {
     }
     let ([name], frame) = (exception.members(), entries(exception).pop()?.frame.clone());
     let (name, code) = (name.downcast()?, frame.code());
-    let locals = attempt(ops::get_attr(&code.borrowed(), name!("co_varnames"))).filter(|_| code.bytecode.flags.any(CodeFlags::OPTIMIZED));
+    let locals = attempt(ops::get_attr(&code.borrowed(), name!("co_varnames")))
+        .filter(|_| code.bytecode.flags.any(CodeFlags::OPTIMIZED));
     locals.into_iter().chain([frame.globals().into(), frame.builtins().into()]).find_map(|names| nearest(name, &names))
 }
 
 fn nearest(name: &Str, candidates: &V) -> Option<Ref<Str>> {
     let candidates = attempt(ops::collect(candidates)).filter(|candidates| candidates.len() < MOST_CANDIDATES)?;
-    let scored = candidates.iter().filter_map(V::downcast::<Str>).filter(|other| !other.equals(name)).filter_map(|other| {
-        // No more than a third of the characters may need to change.
-        let most = (name.size() + other.size() + 3) * EDIT_COST / 6;
-        distance(name.bytes(), other.bytes()).filter(|&cost| cost <= most).map(|cost| (cost, other))
-    });
+    let scored =
+        candidates.iter().filter_map(V::downcast::<Str>).filter(|other| !other.equals(name)).filter_map(|other| {
+            // No more than a third of the characters may need to change.
+            let most = (name.size() + other.size() + 3) * EDIT_COST / 6;
+            distance(name.bytes(), other.bytes()).filter(|&cost| cost <= most).map(|cost| (cost, other))
+        });
     scored.min_by_key(|&(cost, _)| cost).map(|(_, other)| other.to_ref())
 }
 
@@ -49,7 +51,13 @@ fn distance(mut a: &[u8], mut b: &[u8]) -> Option<usize> {
         let mut diagonal = row[0];
         row[0] += EDIT_COST;
         for (index, y) in b.iter().enumerate() {
-            let change = if x == y { 0 } else if x.eq_ignore_ascii_case(y) { CASE_COST } else { EDIT_COST };
+            let change = if x == y {
+                0
+            } else if x.eq_ignore_ascii_case(y) {
+                CASE_COST
+            } else {
+                EDIT_COST
+            };
             let best = (diagonal + change).min(row[index].min(row[index + 1]) + EDIT_COST);
             diagonal = std::mem::replace(&mut row[index + 1], best);
         }

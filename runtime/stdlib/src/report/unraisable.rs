@@ -38,7 +38,8 @@ fn print(exception: &Exception, heading: Option<&str>, source: &V) {
         report.line(&format!("{heading}:"));
     }
     report.traceback(exception);
-    let message = attempt(ops::str(&exception.borrowed())).map_or("<exception str() failed>".into(), |text| printable(&text));
+    let message =
+        attempt(ops::str(&exception.borrowed())).map_or("<exception str() failed>".into(), |text| printable(&text));
     report.line(&format!("{}: {message}", class_label(exception.class())));
     streams::write_error(&report.text);
 }

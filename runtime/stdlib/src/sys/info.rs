@@ -18,14 +18,20 @@ pub const LAZY: &[(&str, Make)] = &[
     ("path_importer_cache", || Ok(machinery::importer_cache())),
     ("executable", executable),
     ("_base_executable", executable),
-    ("orig_argv", || Ok(std::env::args_os().map(|argument| os_text::decode(argument).into()).collect::<Vec<V>>().into())),
+    ("orig_argv", || {
+        Ok(std::env::args_os().map(|argument| os_text::decode(argument).into()).collect::<Vec<V>>().into())
+    }),
     ("prefix", || folder(|host| &host.prefix)),
     ("exec_prefix", || folder(|host| &host.exec_prefix)),
     ("base_prefix", || folder(|host| &host.base_prefix)),
     ("base_exec_prefix", || folder(|host| &host.base_exec_prefix)),
     ("_stdlib_dir", || folder(|host| &host.library)),
     ("platlibdir", || Ok(host().map_or("lib", |host| &host.platlibdir).into())),
-    ("version", || Ok(host().map_or_else(|_| format!("{}.0 (main) [Brevi]", vm().version.get()), |host| host.banner.clone()).into())),
+    ("version", || {
+        Ok(host()
+            .map_or_else(|_| format!("{}.0 (main) [Brevi]", vm().version.get()), |host| host.banner.clone())
+            .into())
+    }),
     ("version_info", || Ok(version_info())),
     ("hexversion", || Ok(hexversion())),
     ("implementation", || Ok(implementation())),
@@ -49,7 +55,8 @@ struct_sequence!(FLAGS = "sys.flags" [
 ]);
 
 fn path() -> R<V> {
-    let entries = settings().search_path.iter().chain(host().iter().flat_map(|host| &host.search_path).collect::<Vec<_>>());
+    let entries =
+        settings().search_path.iter().chain(host().iter().flat_map(|host| &host.search_path).collect::<Vec<_>>());
     Ok(entries.map(|entry| os_text::decode(entry).into()).collect::<Vec<V>>().into())
 }
 
@@ -91,7 +98,10 @@ fn stdlib_module_names() -> R<V> {
     let folders = host().into_iter().flat_map(|host| [host.library.clone(), host.library.join("lib-dynload")]);
     for entry in folders.flat_map(std::fs::read_dir).flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let stem = name.split('.').next().filter(|stem| !stem.contains('-') && !["test", "__pycache__", "LICENSE"].contains(stem));
+        let stem = name
+            .split('.')
+            .next()
+            .filter(|stem| !stem.contains('-') && !["test", "__pycache__", "LICENSE"].contains(stem));
         stem.map_or(Ok(()), |stem| names.add(&stem.into()))?;
     }
     ops::call(&system::builtin(name!("frozenset"))?, &[names.into()])

@@ -6,8 +6,8 @@ use std::cell::Cell;
 
 use brevi_runtime::objects::frame::FrameObject;
 use brevi_runtime::{
-    Args, Bytes, Dict, Exception, Immortal, Kind, List, Locked, Module, Object, R, Ref, Str, Tuple, V, bail, builtins, error, exc,
-    interpreter, name, ops, stack, system,
+    Args, Bytes, Dict, Exception, Immortal, Kind, List, Locked, Module, Object, R, Ref, Str, Tuple, V, bail, builtins,
+    error, exc, interpreter, name, ops, stack, system,
 };
 
 use crate::io::streams;
@@ -20,7 +20,8 @@ pub fn init(module: &Module) -> R<()> {
     }
     module.add("modules", system::modules());
     module.add("argv", settings().argv.iter().map(|argument| os_text::decode(argument).into()).collect::<Vec<V>>());
-    module.add("warnoptions", settings().warning_options.iter().map(|option| option.as_str().into()).collect::<Vec<V>>());
+    module
+        .add("warnoptions", settings().warning_options.iter().map(|option| option.as_str().into()).collect::<Vec<V>>());
     module.add("_xoptions", Dict::new());
     module.add("platform", "linux");
     module.add("byteorder", if cfg!(target_endian = "little") { "little" } else { "big" });
@@ -44,7 +45,8 @@ pub fn ensure() -> R<V> {
 }
 
 fn builtin_module_names() -> V {
-    let mut names: Vec<&str> = MODULES.iter().map(|(name, _)| *name).filter(|name| !name.starts_with("_frozen")).collect();
+    let mut names: Vec<&str> =
+        MODULES.iter().map(|(name, _)| *name).filter(|name| !name.starts_with("_frozen")).collect();
     names.sort_unstable();
     Tuple::from_exact(names.into_iter().map(V::from)).into()
 }
@@ -70,13 +72,16 @@ impl Sys {
     }
 
     fn __dir__() -> Vec<V> {
-        let lazy = info::LAZY.iter().map(|(name, _)| Str::intern(name)).filter(|name| system::sys().get_str(name).is_none());
+        let lazy =
+            info::LAZY.iter().map(|(name, _)| Str::intern(name)).filter(|name| system::sys().get_str(name).is_none());
         system::sys().keys().chain(lazy.map(V::from)).collect()
     }
 
     fn exit(status: Option<V>) -> R<()> {
         let status = status.and_then(V::non_none);
-        let args = status.as_ref().map_or(&[][..], |status| status.downcast().map_or(std::slice::from_ref(status), Tuple::items));
+        let args = status
+            .as_ref()
+            .map_or(&[][..], |status| status.downcast().map_or(std::slice::from_ref(status), Tuple::items));
         Err(error::raise_call(exc::SystemExit.class(), args))
     }
 
@@ -108,7 +113,10 @@ impl Sys {
         if limit < 1 {
             bail!(ValueError, "recursion limit must be greater or equal than 1");
         } else if depth >= limit.into() {
-            bail!(RecursionError, "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low");
+            bail!(
+                RecursionError,
+                "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
+            );
         }
         stack::set_recursion_limit(limit.into());
         Ok(())
@@ -130,7 +138,9 @@ impl Sys {
         if let Some(size) = reference_size(object) {
             return Ok(size);
         }
-        let Some(method) = ops::find_special(object, name!("__sizeof__"))? else { return Ok(object.class().def().size()) };
+        let Some(method) = ops::find_special(object, name!("__sizeof__"))? else {
+            return Ok(object.class().def().size());
+        };
         Ok(ops::to_machine_int::<usize>(&ops::call(&method, &[])?, "ssize_t")? + COLLECTOR_HEADER)
     }
 
@@ -219,7 +229,9 @@ fn reference_size(value: &V) -> Option<usize> {
     Some(match value.exact_kind() {
         Kind::None | Kind::Singleton => 16,
         Kind::Float => 24,
-        Kind::Bool | Kind::SmallInt | Kind::Int => 24 + 4 * value.as_int()?.to_big().bits().div_ceil(30).max(1) as usize,
+        Kind::Bool | Kind::SmallInt | Kind::Int => {
+            24 + 4 * value.as_int()?.to_big().bits().div_ceil(30).max(1) as usize
+        }
         Kind::Bytes => 33 + value.downcast::<Bytes>()?.len(),
         Kind::Tuple => 40 + 8 * value.downcast::<Tuple>()?.len(),
         Kind::List => 56 + 8 * value.downcast::<List>()?.len(),

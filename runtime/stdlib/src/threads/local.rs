@@ -7,7 +7,8 @@ use brevi_runtime::{Args, Class, ClassDef, Dict, Header, Object, R, Ref, Tuple, 
 
 use super::{ident, own_values};
 
-pub static LOCAL: ClassDef = ClassDef::of::<Local>("_thread._local").subclassable().attributes().weakrefs().builtins(&[Local::BUILTINS]);
+pub static LOCAL: ClassDef =
+    ClassDef::of::<Local>("_thread._local").subclassable().attributes().weakrefs().builtins(&[Local::BUILTINS]);
 static LEASE: ClassDef = ClassDef::of::<Lease>("_thread._localdummy").builtins(&[Lease::BUILTINS]);
 
 #[object(LOCAL)]

@@ -56,7 +56,9 @@ impl Gate {
         let (word, most) = (self.held.as_ptr(), libc::timespec { tv_sec: 0, tv_nsec: most.subsec_nanos().into() });
         self.waiters.update(|count| count + 1);
         // SAFETY: the word and the time outlive the call.
-        thread::blocking(|| unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, 1, &most) });
+        thread::blocking(|| unsafe {
+            libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, 1, &most)
+        });
         self.waiters.update(|count| count - 1);
     }
 
@@ -64,7 +66,9 @@ impl Gate {
         self.held.store(0, Relaxed);
         if self.waiters.get() > 0 {
             // SAFETY: the word outlives the call.
-            unsafe { libc::syscall(libc::SYS_futex, self.held.as_ptr(), libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, 1) };
+            unsafe {
+                libc::syscall(libc::SYS_futex, self.held.as_ptr(), libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, 1)
+            };
         }
     }
 
@@ -90,7 +94,13 @@ impl Lock {
     #[name("acquire")]
     #[name("acquire_lock")]
     #[name("__enter__")]
-    fn acquire(&self, #[keyword] #[default(true)] blocking: bool, #[default(-1.0)] timeout: f64) -> R<bool> {
+    fn acquire(
+        &self,
+        #[keyword]
+        #[default(true)]
+        blocking: bool,
+        #[default(-1.0)] timeout: f64,
+    ) -> R<bool> {
         self.gate.acquire(blocking, timeout)
     }
 
@@ -141,7 +151,13 @@ impl ReentrantLock {
 
     #[name("acquire")]
     #[name("__enter__")]
-    fn acquire(&self, #[keyword] #[default(true)] blocking: bool, #[default(-1.0)] timeout: f64) -> R<bool> {
+    fn acquire(
+        &self,
+        #[keyword]
+        #[default(true)]
+        blocking: bool,
+        #[default(-1.0)] timeout: f64,
+    ) -> R<bool> {
         let is_acquired = self._is_owned() || self.gate.acquire(blocking, timeout)?;
         if is_acquired {
             self.owner.set(ident());
@@ -180,7 +196,8 @@ impl ReentrantLock {
 
     fn _acquire_restore(&self, state: &V) -> R<()> {
         let state = ops::unpack(state, 2, None)?;
-        let (count, owner) = (ops::to_machine_int(&state[0], "unsigned long")?, ops::to_machine_int(&state[1], "unsigned long")?);
+        let (count, owner) =
+            (ops::to_machine_int(&state[0], "unsigned long")?, ops::to_machine_int(&state[1], "unsigned long")?);
         self.gate.acquire(true, -1.0)?;
         self.count.set(count);
         self.owner.set(owner);
@@ -195,6 +212,11 @@ impl ReentrantLock {
 
     fn __repr__(&self) -> String {
         let (state, class) = (self.gate.describe(), self.class().display_name());
-        format!("<{state} {class} object owner={} count={} at {:#x}>", self.owner.get(), self.count.get(), self.address())
+        format!(
+            "<{state} {class} object owner={} count={} at {:#x}>",
+            self.owner.get(),
+            self.count.get(),
+            self.address()
+        )
     }
 }

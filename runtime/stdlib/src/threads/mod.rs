@@ -93,7 +93,9 @@ impl Threads {
             bail!(TypeError, "first arg must be callable");
         }
         let positional = positional.into_ref().map_err(|_| error!(TypeError, "2nd arg must be a tuple"))?;
-        let keywords = keywords.map_or_else(|| Ok(Dict::new()), V::into_ref).map_err(|_| error!(TypeError, "optional 3rd arg must be a dictionary"))?;
+        let keywords = keywords
+            .map_or_else(|| Ok(Dict::new()), V::into_ref)
+            .map_err(|_| error!(TypeError, "optional 3rd arg must be a dictionary"))?;
         let started = thread::spawn(move || run(function, positional, keywords));
         let ident = started.map_err(|_| error!(RuntimeError, "can't start new thread"))?.as_pthread_t();
         OTHERS.borrow_mut().push(ident);
@@ -150,7 +152,9 @@ impl Threads {
     }
 
     fn _excepthook(described: &Tuple) -> R<()> {
-        let [class, exception, _, thread] = described.items() else { bail!(TypeError, "_thread.excepthook argument type must be ExceptHookArgs") };
+        let [class, exception, _, thread] = described.items() else {
+            bail!(TypeError, "_thread.excepthook argument type must be ExceptHookArgs")
+        };
         if !class.is(&exc::SystemExit.class().borrowed()) {
             let name = ops::find_attr(thread, name!("name"))?.unwrap_or_else(|| ident().into());
             streams::write_error(&format!("Exception in thread {}:\n{}", ops::str(&name)?, report::render(exception)));
