@@ -6,6 +6,8 @@ mod binascii;
 pub mod builtins;
 mod cache;
 mod codecs;
+mod errno;
+mod gc;
 mod hashes;
 mod host;
 mod import;
@@ -13,18 +15,23 @@ mod io;
 mod json;
 mod marshal;
 mod os_text;
+mod posix;
 mod program;
 mod report;
+mod select;
 mod settings;
 mod signal;
 mod source;
 mod sre;
+mod stat;
 mod string;
 mod structs;
 mod sys;
 mod syscall;
 mod threads;
+mod time;
 mod unicodedata;
+mod warnings;
 mod zlib;
 
 use brevi_runtime::{Module, R};
@@ -56,22 +63,30 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_io", io::init),
     ("_json", json::init),
     ("_md5", hashes::init_md5),
+    ("_posixsubprocess", posix::subprocess::init),
     ("_sha1", hashes::init_sha1),
     ("_sha256", hashes::init_sha256),
     ("_sha3", hashes::init_sha3),
     ("_sha512", hashes::init_sha512),
     ("_signal", signal::init),
     ("_sre", sre::init),
+    ("_stat", stat::init),
     ("_string", string::init),
     ("_struct", structs::init),
     ("_thread", threads::init),
+    ("_warnings", warnings::init),
     // The others.
     ("array", array::init),
     ("atexit", atexit::init),
     ("binascii", binascii::init),
     ("builtins", builtins::init),
+    ("errno", errno::init),
+    ("gc", gc::init),
     ("marshal", marshal::init),
+    ("posix", posix::init),
+    ("select", select::init),
     ("sys", sys::init),
+    ("time", time::init),
     ("unicodedata", unicodedata::init),
     ("zlib", zlib::init),
 ];

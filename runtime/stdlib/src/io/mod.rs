@@ -16,6 +16,7 @@ mod string_io;
 mod text;
 mod text_reading;
 
+pub use base::zeroed;
 use brevi_runtime::class::{TYPE, storage};
 use brevi_runtime::{ClassDef, Dict, Module, Object, R, Raised, Root, Str, V, error, exc, name, ops};
 use buffered::Buffered;

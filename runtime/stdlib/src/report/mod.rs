@@ -7,7 +7,6 @@ pub mod unraisable;
 
 use brevi_runtime::objects::traceback::Traceback;
 use brevi_runtime::{Builtin, Class, Exception, Object, R, Raised, Ref, Str, V, exc, name, ops, system};
-pub use excerpt::Sources;
 use rustc_hash::FxHashSet;
 
 const DEFAULT_LIMIT: i64 = 1000;
