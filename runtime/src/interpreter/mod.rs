@@ -17,6 +17,7 @@ use brevi_bytecode::{CodeFlags, Instr};
 
 pub use frame::{Activation, Frame};
 pub(crate) use import::import;
+pub use intrinsics::await_iterator;
 pub(crate) use registers::Registers;
 pub(crate) use run::raise_in;
 pub use unit::{EntryFn, EntryTable, Prepared, Unit, interpret_entry};

@@ -1,5 +1,6 @@
 //! The builtin types. Each has its struct, a Rust interface that the rest of the runtime uses, and its Python methods.
 
+pub mod adapters;
 pub mod buffer;
 pub mod bytes;
 pub mod cell;
@@ -19,7 +20,9 @@ pub mod mapping_proxy;
 pub mod module;
 pub mod namespace;
 pub mod object;
+pub mod protocol;
 pub mod range;
+pub mod sequence;
 pub mod set;
 pub mod singleton;
 pub mod slice;

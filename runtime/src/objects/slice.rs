@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use crate::{ClassDef, Header, R, Ref, Special, V, bail, object, ops};
+use crate::{
+    BinaryOp, Class, ClassDef, CompareOp, Header, Object, R, Ref, Special, Str, Tuple, V, bail, builtins, object, ops,
+    rich_comparisons,
+};
 
-pub static SLICE: ClassDef = ClassDef::of::<Slice>("slice").unhashable();
+pub static SLICE: ClassDef =
+    ClassDef::of::<Slice>("slice").unhashable().builtins(&[Slice::BUILTINS, Slice::COMPARISONS]);
 
 #[object(SLICE, Slice)]
 pub struct Slice {
@@ -101,5 +105,85 @@ impl Selection {
 
     pub fn indices(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
         (0..self.len).map(move |count| (self.start + count as isize * self.step) as usize)
+    }
+}
+
+impl Slice {
+    /// `slice.indices`: the start, stop and step within `len`, as ints of any size.
+    pub fn exact_indices(&self, len: &V) -> R<[V; 3]> {
+        let index = |value: &V| match value {
+            _ if value.is_none() => Ok(None),
+            _ if ops::has_index(value) => ops::index(value).map(Some),
+            _ => bound(value).map(|_| None),
+        };
+        let (zero, step) = (V::int(0), index(&self.step)?.unwrap_or(V::int(1)));
+        if step.is(&zero) {
+            bail!(ValueError, "slice step cannot be zero");
+        }
+        let is_backward = ops::less_than(&step, &zero)?;
+        let low = V::int(-i64::from(is_backward));
+        let high = ops::binary(BinaryOp::Add, len, &low)?;
+        let clamp = |value: &V, default: &V| -> R<V> {
+            let Some(mut index) = index(value)? else { return Ok(default.clone()) };
+            if ops::less_than(&index, &zero)? {
+                index = ops::binary(BinaryOp::Add, &index, len)?;
+            }
+            let above = if ops::less_than(&index, &low)? { &low } else { &index };
+            Ok(if ops::less_than(&high, above)? { &high } else { above }.clone())
+        };
+        let (first, last) = if is_backward { (&high, &low) } else { (&low, &high) };
+        Ok([clamp(&self.start, first)?, clamp(&self.stop, last)?, step])
+    }
+
+    fn parts(&self) -> [&V; 3] {
+        [&self.start, &self.stop, &self.step]
+    }
+}
+
+fn compare(op: CompareOp, left: &Slice, right: &V) -> R<V> {
+    let Some(right) = right.downcast::<Slice>() else { return Ok(V::NOT_IMPLEMENTED) };
+    ops::compare_sequences(op, left.parts().into_iter(), right.parts().into_iter())
+}
+
+rich_comparisons!(Slice, &Slice, compare);
+
+#[builtins]
+impl Slice {
+    fn __new__(_class: &Class, first: V, stop: Option<V>, step: Option<V>) -> Ref<Slice> {
+        match stop {
+            Some(stop) => Slice::new(first, stop, step.into()),
+            None => Slice::new(V::NONE, first, V::NONE),
+        }
+    }
+
+    fn __repr__(&self) -> R<Ref<Str>> {
+        super::sequence::show("slice(", self.parts(), ")")
+    }
+
+    fn __reduce__(&self) -> V {
+        (self.class(), (&self.start, &self.stop, &self.step)).into()
+    }
+
+    fn indices(&self, len: &V) -> R<Ref<Tuple>> {
+        let len = ops::index(len)?;
+        if ops::less_than(&len, &V::int(0))? {
+            bail!(ValueError, "length should not be negative");
+        }
+        self.exact_indices(&len).map(Tuple::from_array)
+    }
+
+    #[getter]
+    fn start(&self) -> &V {
+        &self.start
+    }
+
+    #[getter]
+    fn stop(&self) -> &V {
+        &self.stop
+    }
+
+    #[getter]
+    fn step(&self) -> &V {
+        &self.step
     }
 }

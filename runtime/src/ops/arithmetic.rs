@@ -1,6 +1,9 @@
 //! Unary and binary operators.
 
-use crate::{BinaryOp, Builtin, Kind, R, Raised, Special, Str, UnaryOp, V, args, error};
+use crate::objects::complex::{self, Parts};
+use crate::objects::sequence::Repeats;
+use crate::objects::{float, int};
+use crate::{BinaryOp, Builtin, Complex, Kind, List, R, Raised, Special, Str, Tuple, UnaryOp, V, args, error};
 
 /// The result for two immediate ints, if it is an int that fits in a word and nothing is raised.
 #[inline(always)]
@@ -67,8 +70,8 @@ pub fn in_place(op: BinaryOp, left: &V, right: &V) -> R<V> {
 /// An operator, after [`immediate_binary`] has declined.
 #[inline(never)]
 pub fn object_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<V> {
-    if let (BinaryOp::Add, Some(left), Some(right)) = (op, left.exact::<Str>(), right.exact::<Str>()) {
-        return Str::concat([left, right].into_iter()).map(V::from);
+    if let Some(result) = plain_binary(op, in_place, left, right) {
+        return result;
     }
     let operator = Special::operator(op);
     let mut augmented = in_place.then(|| left.class().special(operator.in_place)).flatten();
@@ -84,6 +87,38 @@ pub fn object_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<V> 
     }
 }
 
+/// The operators of exact builtin types that are worth reaching without their methods.
+#[inline(always)]
+fn plain_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> Option<R<V>> {
+    use BinaryOp::{Add, And, FloorDiv, MatMul, Mod, Mul, Or, Pow, Sub, TrueDiv, Xor};
+    use Kind::{Bool, Float, Int, Native, SmallInt};
+    let real = |value: &V| value.as_float().or_else(|| value.as_small_int().map(|int| int as f64));
+    let parts = |value: &V| value.downcast().map(Complex::parts).or_else(|| real(value).map(Parts::from));
+    Some(match (op, left.exact_kind(), right.exact_kind()) {
+        (MatMul, ..) => return None,
+        (And | Or | Xor, Bool, Bool) => {
+            Ok(V::bool(small_int_binary(op, left.as_bool()?.into(), right.as_bool()?.into())? != 0))
+        }
+        (_, SmallInt | Int | Bool, SmallInt | Int | Bool) => {
+            int::arithmetic::binary(op, left.as_int()?, right.as_int()?)
+        }
+        (Add | Sub | Mul | TrueDiv | FloorDiv | Mod | Pow, SmallInt | Float, SmallInt | Float) => {
+            float::binary(op, real(left)?, real(right)?)
+        }
+        (Add | Sub | Mul | TrueDiv | Pow, SmallInt | Float | Native, SmallInt | Float | Native) => {
+            complex::binary(op, parts(left)?, parts(right)?)
+        }
+        (Add, Kind::Str, Kind::Str) => Str::concat([left.downcast()?, right.downcast()?].into_iter()).map(V::from),
+        (Add, Kind::Tuple, Kind::Tuple) => Ok(left.downcast::<Tuple>()?.concat(right.downcast()?).into()),
+        (Add, Kind::List, Kind::List) if in_place => left.downcast::<List>()?.extend(right).map(|()| left.clone()),
+        (Add, Kind::List, Kind::List) => left.downcast::<List>()?.concat(right.downcast()?).map(V::from),
+        (Mul, Kind::List, SmallInt) if !in_place => {
+            left.downcast::<List>()?.repeat(Repeats(right.as_small_int()?.max(0) as usize)).map(V::from)
+        }
+        _ => return None,
+    })
+}
+
 /// The rest of `left op right`, after the left operand's method has returned `NotImplemented`.
 pub fn reflected_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<V> {
     try_both_ways(op, None, Special::operator(op).right, left, right)?
@@ -92,6 +127,9 @@ pub fn reflected_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<
 
 /// `divmod(left, right)`.
 pub fn divmod(left: &V, right: &V) -> R<V> {
+    if let (Some(left), Some(right)) = (left.as_small_int(), right.as_small_int().filter(|&int| int != 0)) {
+        return Ok(num_integer::Integer::div_mod_floor(&left, &right).into());
+    }
     try_both_ways(BinaryOp::Mod, left.class().special(Special::DivMod), Special::RDivMod, left, right)?.ok_or_else(
         || {
             error!(
@@ -164,4 +202,14 @@ pub fn unary(op: UnaryOp, value: &V) -> R<V> {
     };
     super::call_special(special, args![value])?
         .ok_or_else(|| error!(TypeError, "bad operand type for unary {symbol}: '{}'", value.class_name()))
+}
+
+#[inline]
+pub fn abs(value: &V) -> R<V> {
+    match (value.as_small_int(), value.as_small_float()) {
+        (Some(int), _) => Ok(V::int(int.abs())),
+        (_, Some(float)) => Ok(V::float(float.abs())),
+        _ => super::call_special(Special::Abs, args![value])?
+            .ok_or_else(|| error!(TypeError, "bad operand type for abs(): '{}'", value.class_name())),
+    }
 }

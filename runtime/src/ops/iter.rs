@@ -1,7 +1,10 @@
 //! Iteration.
 
+use crate::objects::dict::{DictView, Part};
 use crate::objects::iterator::{ItemIterator, ListIterator, RangeIterator, TupleIterator};
-use crate::{Catch, Generator, Kind, List, Object, R, Range, Special, Tuple, V, args, bail, error, exc, name, vm};
+use crate::{
+    Catch, Dict, Generator, Kind, List, Object, R, Range, Set, Special, Tuple, V, args, bail, error, exc, name, vm,
+};
 
 pub fn iter(iterable: &V) -> R<V> {
     if let Some(list) = iterable.exact::<List>() {
@@ -85,11 +88,23 @@ pub fn for_each(iterable: &V, mut each: impl FnMut(V) -> R<()>) -> R<()> {
     Ok(())
 }
 
+/// Whether the value is one of the builtin collections that [`collect`] copies without running Python code.
+pub fn runs_no_python(iterable: &V) -> bool {
+    matches!(iterable.exact_kind(), Kind::List | Kind::Tuple | Kind::Dict | Kind::Set | Kind::Range | Kind::Str)
+        || iterable.exact::<DictView>().is_some()
+}
+
 pub fn collect(iterable: &V) -> R<Vec<V>> {
     if let Some(list) = iterable.exact::<List>() {
         return Ok(list.to_vec());
     } else if let Some(tuple) = iterable.exact::<Tuple>() {
         return Ok(tuple.items().to_vec());
+    } else if let Some(set) = iterable.exact::<Set>() {
+        return Ok(set.to_vec());
+    } else if let Some(view) = iterable.exact::<DictView>() {
+        return Ok(view.to_vec());
+    } else if let Some(dict) = iterable.exact::<Dict>() {
+        return Ok(DictView::new(dict, Part::Keys).to_vec());
     }
     let mut items = Vec::new();
     let expected =

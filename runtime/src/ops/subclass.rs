@@ -1,5 +1,6 @@
 //! `isinstance` and `issubclass`.
 
+use crate::objects::union::Union;
 use crate::stack::Depth;
 use crate::{Class, R, Special, Tuple, V, args, bail, name};
 
@@ -25,7 +26,8 @@ type Test = fn(&V, &V) -> R<bool>;
 fn check(subject: &V, classes: &V, hook: Special, again: Test, otherwise: Test) -> R<bool> {
     let _depth =
         Depth::enter(if hook == Special::InstanceCheck { " in __instancecheck__" } else { " in __subclasscheck__" })?;
-    if let Some(alternatives) = classes.downcast::<Tuple>() {
+    let union = classes.downcast::<Union>().map(|union| &*union.alternatives);
+    if let Some(alternatives) = union.or(classes.downcast::<Tuple>()) {
         return alternatives.items().iter().try_fold(false, |found, class| Ok(found || again(subject, class)?));
     }
     super::call_special(hook, args![classes, subject])?

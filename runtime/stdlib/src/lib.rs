@@ -1,5 +1,6 @@
 //! Rust versions of the modules that CPython writes in C.
 
+mod abc;
 mod array;
 mod atexit;
 mod binascii;
@@ -32,6 +33,7 @@ mod threads;
 mod time;
 mod unicodedata;
 mod warnings;
+mod weakref;
 mod zlib;
 
 use brevi_runtime::{Module, R};
@@ -55,6 +57,7 @@ pub type Init = fn(&Module) -> R<()>;
 /// Every module written in Rust, sorted by name.
 pub static MODULES: &[(&str, Init)] = &[
     // Names that start with an underscore.
+    ("_abc", abc::init),
     ("_blake2", hashes::init_blake2),
     ("_codecs", codecs::init),
     ("_frozen_importlib", import::machinery::init),
@@ -75,6 +78,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_struct", structs::init),
     ("_thread", threads::init),
     ("_warnings", warnings::init),
+    ("_weakref", weakref::init),
     // The others.
     ("array", array::init),
     ("atexit", atexit::init),

@@ -1,19 +1,27 @@
 //! `dict`.
 
 pub mod globals;
+mod iterator;
+mod methods;
 mod table;
+mod view;
 
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
+pub use iterator::{DICT_ITEM_ITERATOR, DICT_KEY_ITERATOR, DICT_VALUE_ITERATOR, DictIterator, Part};
 use table::{Entry, Table};
+pub use view::{DICT_ITEMS, DICT_KEYS, DICT_VALUES, DictView};
 
 use crate::class::ClassFlags;
 use crate::heap::flag;
 use crate::{Class, ClassDef, Header, Object, R, Ref, Str, Trace, V, Visitor, object, ops};
 
-pub static DICT: ClassDef =
-    ClassDef::of::<Dict>("dict").subclassable().unhashable().flags(ClassFlags::MAPPING | ClassFlags::MATCH_SELF);
+pub static DICT: ClassDef = ClassDef::of::<Dict>("dict")
+    .subclassable()
+    .unhashable()
+    .flags(ClassFlags::MAPPING | ClassFlags::MATCH_SELF)
+    .builtins(methods::METHODS);
 
 /// A *position* counts entries in insertion order, removed ones included. It holds until the next insertion.
 #[object(DICT, Dict, manual_trace)]
@@ -235,6 +243,20 @@ impl Dict {
     #[inline(always)]
     pub fn end(&self) -> usize {
         self.table().entries().len()
+    }
+
+    /// The first live position, or the end. Emptying a dict from the front takes linear time in all.
+    #[inline]
+    pub fn first_position(&self) -> usize {
+        self.table().first_position()
+    }
+
+    /// Makes the entry at a live position the first.
+    pub fn move_to_front(&self, position: usize) {
+        self.table().move_to_front(position);
+        if self.header.has(flag::WATCHED) {
+            globals::moved(self);
+        }
     }
 
     /// The first live position from `position` on.

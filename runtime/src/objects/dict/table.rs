@@ -15,13 +15,16 @@ use crate::V;
 const VACATED: u32 = u32::MAX;
 const SMALLEST: usize = 8;
 
-/// A removed entry has the unbound marker for its key and value.
+/// A removed entry has the unbound marker for its key and value. If the very first has been removed, its hash is a
+/// position before which there is no live entry.
 #[repr(C)]
 pub struct Entry {
     pub hash: i64,
     pub key: V,
     pub value: V,
 }
+
+const REMOVED: Entry = Entry { hash: 0, key: V::UNBOUND, value: V::UNBOUND };
 
 pub struct Table {
     index: NonNull<u32>,
@@ -171,19 +174,53 @@ impl Table {
         self.room -= 1;
     }
 
-    /// Takes out a live entry.
-    pub fn remove(&mut self, position: usize) -> Entry {
-        let hash = self.entries()[position].hash;
-        let mut probe = self.probe(hash);
+    /// The bytes allocated.
+    pub fn size(&self) -> usize {
+        if self.mask == 0 { 0 } else { Table::layout(self.mask as usize + 1).size() }
+    }
+
+    /// Replaces a live entry's word in the index with what `new` makes of its tag.
+    #[inline]
+    fn reindex(&mut self, position: usize, new: impl FnOnce(u32) -> u32) {
+        let mut probe = self.probe(self.entries()[position].hash);
         // SAFETY: a live entry's word is on its hash's path.
         unsafe {
             while self.word(&probe).read() != probe.tag | (position as u32 + 1) {
                 probe.advance();
             }
-            self.word(&probe).write(VACATED);
+            self.word(&probe).write(new(probe.tag));
         }
+    }
+
+    /// Takes out a live entry.
+    pub fn remove(&mut self, position: usize) -> Entry {
+        self.reindex(position, |_| VACATED);
         self.len -= 1;
-        std::mem::replace(self.entry_mut(position), Entry { hash, key: V::UNBOUND, value: V::UNBOUND })
+        std::mem::replace(self.entry_mut(position), REMOVED)
+    }
+
+    #[inline]
+    pub fn first_position(&mut self) -> usize {
+        let entries = self.entries();
+        let Some(hint) = entries.first().filter(|first| first.key.is_unbound()).map(|first| first.hash) else {
+            return 0;
+        };
+        let first = (hint as usize..entries.len()).find(|&at| !entries[at].key.is_unbound()).unwrap_or(entries.len());
+        self.entry_mut(0).hash = first as i64;
+        first
+    }
+
+    /// Moves a live entry in front of all the others.
+    pub fn move_to_front(&mut self, mut position: usize) {
+        if self.first_position() == 0 {
+            let gap = self.len() / 2 + 1;
+            position = gap + self.entries()[..position].iter().filter(|entry| !entry.key.is_unbound()).count();
+            self.rebuild(2 * self.len() + gap, gap);
+        }
+        let front = self.first_position() - 1;
+        self.entry_mut(0).hash = front as i64;
+        self.reindex(position, |tag| tag | (front as u32 + 1));
+        *self.entry_mut(front) = std::mem::replace(self.entry_mut(position), REMOVED);
     }
 
     /// Takes out the last live entry, and forgets the removed ones after it so that doing so again is quick.
@@ -195,9 +232,18 @@ impl Table {
     }
 
     /// Moves the live entries to a new table with room for `capacity`.
-    #[inline(never)]
     pub fn resize(&mut self, capacity: usize) {
+        self.rebuild(capacity, 0);
+    }
+
+    /// As `resize`, with `gap` removed entries in front.
+    #[inline(never)]
+    fn rebuild(&mut self, capacity: usize, gap: usize) {
         let mut old = std::mem::replace(self, Table::with_capacity(capacity));
+        assert!(gap <= self.room());
+        // SAFETY: there is room for these entries.
+        (0..gap).for_each(|position| unsafe { self.entries.add(position).write(REMOVED) });
+        (self.filled, self.room) = (gap as u32, self.room - gap as u32);
         for position in 0..std::mem::take(&mut old.filled) as usize {
             // SAFETY: each entry is read once, and the old table no longer counts it.
             let entry = unsafe { old.entries.add(position).read() };

@@ -1,16 +1,26 @@
 //! `int` and `bool`. An int is immediate if it fits, else a boxed 128-bit word if it fits, else a `BigInt`.
 
+pub mod arithmetic;
+mod methods;
+mod text;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use num_bigint::{BigInt, Sign};
 use num_traits::{FromPrimitive, ToPrimitive};
 
+pub use methods::convert;
+pub(crate) use methods::numeral_bytes;
+pub(crate) use text::format_number;
+pub use text::{DEFAULT_MAX_STR_DIGITS, max_str_digits, set_max_str_digits};
+
 use crate::class::ClassFlags;
 use crate::{Class, ClassDef, Header, R, Ref, V, bail, object};
 
-pub static INT: ClassDef = ClassDef::of::<Int>("int").subclassable().flags(ClassFlags::MATCH_SELF);
-pub static BOOL: ClassDef = ClassDef::of::<Int>("bool").bases(&[&INT]);
+pub static INT: ClassDef =
+    ClassDef::of::<Int>("int").subclassable().flags(ClassFlags::MATCH_SELF).builtins(methods::INT_METHODS);
+pub static BOOL: ClassDef = ClassDef::of::<Int>("bool").bases(&[&INT]).builtins(methods::BOOL_METHODS);
 
 #[object(INT, Int)]
 pub struct Int {

@@ -1,12 +1,21 @@
 //! `list`.
 
+mod methods;
+mod sort;
+mod timsort;
+
 use std::cell::UnsafeCell;
+
+pub use sort::sort;
 
 use crate::class::ClassFlags;
 use crate::{Class, ClassDef, Header, Ref, Trace, V, Visitor, object};
 
-pub static LIST: ClassDef =
-    ClassDef::of::<List>("list").subclassable().unhashable().flags(ClassFlags::SEQUENCE | ClassFlags::MATCH_SELF);
+pub static LIST: ClassDef = ClassDef::of::<List>("list")
+    .subclassable()
+    .unhashable()
+    .flags(ClassFlags::SEQUENCE | ClassFlags::MATCH_SELF)
+    .builtins(methods::METHODS);
 
 #[object(LIST, List, manual_trace)]
 pub struct List {
@@ -113,6 +122,8 @@ impl List {
                     self.items_mut().extend_from_slice(other.items());
                 }
             }
+        } else if self.is_empty() && crate::ops::runs_no_python(iterable) {
+            self.replace_all(crate::ops::collect(iterable)?);
         } else if iterable.bits() == crate::Object::address(self) as u64 {
             self.to_vec().into_iter().for_each(|item| self.push(item));
         } else {

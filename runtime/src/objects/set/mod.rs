@@ -1,14 +1,26 @@
 //! `set` and `frozenset`. They probe and grow exactly as CPython's do, because their order shows in output.
 
+mod algebra;
+mod methods;
+
 use std::cell::{Cell, UnsafeCell};
+
+pub use methods::{SET_ITERATOR, SetIterator};
 
 use crate::class::ClassFlags;
 use crate::{Class, ClassDef, Dict, Header, Object, R, Ref, Trace, V, Visitor, object, ops};
 
-pub static SET: ClassDef =
-    ClassDef::of::<Set>("set").subclassable().weakrefs().unhashable().flags(ClassFlags::MATCH_SELF);
-pub static FROZEN_SET: ClassDef =
-    ClassDef::of::<Set>("frozenset").subclassable().weakrefs().flags(ClassFlags::MATCH_SELF);
+pub static SET: ClassDef = ClassDef::of::<Set>("set")
+    .subclassable()
+    .weakrefs()
+    .unhashable()
+    .flags(ClassFlags::MATCH_SELF)
+    .builtins(methods::SET_METHODS);
+pub static FROZEN_SET: ClassDef = ClassDef::of::<Set>("frozenset")
+    .subclassable()
+    .weakrefs()
+    .flags(ClassFlags::MATCH_SELF)
+    .builtins(methods::FROZEN_SET_METHODS);
 
 const SMALLEST: usize = 8;
 /// How many neighbours are tried before jumping.

@@ -1,10 +1,14 @@
 //! `tuple`. The items follow the struct.
 
+mod methods;
+
 use crate::class::{ClassFlags, Shape};
 use crate::{Class, ClassDef, Header, Immortal, Object, Ref, Trace, V, Visitor, heap, object};
 
-pub static TUPLE: ClassDef =
-    ClassDef::of::<Tuple>("tuple").subclassable().flags(ClassFlags::SEQUENCE | ClassFlags::MATCH_SELF);
+pub static TUPLE: ClassDef = ClassDef::of::<Tuple>("tuple")
+    .subclassable()
+    .flags(ClassFlags::SEQUENCE | ClassFlags::MATCH_SELF)
+    .builtins(methods::METHODS);
 
 #[object(TUPLE, Tuple, manual_trace)]
 pub struct Tuple {

@@ -1,9 +1,11 @@
 //! `range`.
 
+mod methods;
+
 use crate::class::ClassFlags;
 use crate::{ClassDef, Header, Ref, V, object};
 
-pub static RANGE: ClassDef = ClassDef::of::<Range>("range").flags(ClassFlags::SEQUENCE);
+pub static RANGE: ClassDef = ClassDef::of::<Range>("range").flags(ClassFlags::SEQUENCE).builtins(methods::METHODS);
 
 /// Each field is an exact int, and `step` is not zero.
 #[object(RANGE, Range)]

@@ -1,9 +1,16 @@
 //! `float`. Most are immediate; this is the box for the rest and for instances of subclasses.
 
+mod arithmetic;
+mod methods;
+
+pub use arithmetic::{binary, divmod, ldexp, truncate};
+pub use methods::{convert, operand};
+
 use crate::class::ClassFlags;
 use crate::{Class, ClassDef, Header, Ref, V, object};
 
-pub static FLOAT: ClassDef = ClassDef::of::<Float>("float").subclassable().flags(ClassFlags::MATCH_SELF);
+pub static FLOAT: ClassDef =
+    ClassDef::of::<Float>("float").subclassable().flags(ClassFlags::MATCH_SELF).builtins(methods::METHODS);
 
 #[object(FLOAT, Float)]
 pub struct Float {

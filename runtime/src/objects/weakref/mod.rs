@@ -1,15 +1,21 @@
 //! Weak references. A flag in the target's header says that it has some, and a table finds them.
 
+mod methods;
+mod proxy;
+
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+pub use proxy::{CALLABLE_PROXY, PROXY};
+
 use crate::heap::flag;
 use crate::{Class, ClassDef, ClassFlags, Field, Header, Locked, Object, R, Ref, V, args, bail, error, object, ops};
 
-pub static WEAK_REF: ClassDef = ClassDef::of::<WeakRef>("weakref.ReferenceType").subclassable();
+pub static WEAK_REF: ClassDef =
+    ClassDef::of::<WeakRef>("weakref.ReferenceType").subclassable().builtins(methods::METHODS);
 
 #[object(WEAK_REF)]
 pub struct WeakRef {
