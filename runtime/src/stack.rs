@@ -46,7 +46,9 @@ impl Depth {
     pub fn enter(doing: &'static str) -> R<Depth> {
         let thread = &vm().thread;
         let marker = std::mem::MaybeUninit::<u8>::uninit();
-        if thread.depth_left.get() <= 0 || (marker.as_ptr() as usize) < thread.registers.get() as usize + HEADROOM {
+        if thread.depth.get() >= recursion_limit()
+            || (marker.as_ptr() as usize) < thread.registers.get() as usize + HEADROOM
+        {
             return Err(too_deep(doing));
         }
         Ok(Depth::assume())
@@ -55,7 +57,7 @@ impl Depth {
     /// For a frame that was already running, in compiled code.
     #[inline(always)]
     pub(crate) fn assume() -> Depth {
-        vm().thread.depth_left.update(|left| left - 1);
+        vm().thread.depth.update(|depth| depth + 1);
         Depth(())
     }
 }
@@ -63,7 +65,7 @@ impl Depth {
 impl Drop for Depth {
     #[inline(always)]
     fn drop(&mut self) {
-        vm().thread.depth_left.update(|left| left + 1);
+        vm().thread.depth.update(|depth| depth - 1);
     }
 }
 
@@ -72,15 +74,15 @@ fn too_deep(doing: &str) -> Raised {
     error!(RecursionError, "maximum recursion depth exceeded{doing}")
 }
 
+#[inline(always)]
 pub fn recursion_limit() -> i64 {
     vm().recursion_limit.get()
 }
 
 pub fn depth() -> i64 {
-    recursion_limit() - vm().thread.depth_left.get()
+    vm().thread.depth.get()
 }
 
 pub fn set_recursion_limit(limit: i64) {
-    let change = limit - vm().recursion_limit.replace(limit);
-    crate::thread::for_each(|thread| thread.depth_left.update(|left| left + change));
+    vm().recursion_limit.set(limit);
 }

@@ -15,8 +15,8 @@ use crate::{Exception, Field, Locked, Ref, Trace, V, Visitor, stack, vm};
 pub struct ThreadState {
     /// The innermost frame, interpreted or compiled.
     pub top: Cell<*const Activation>,
-    /// How many more calls fit under the recursion limit.
-    pub depth_left: Cell<i64>,
+    /// What counts toward the recursion limit.
+    pub depth: Cell<i64>,
     /// The first register that no frame is using.
     pub registers: Cell<*mut V>,
     pub(crate) raised: Field<Option<Ref<Exception>>>,
@@ -34,10 +34,10 @@ pub(crate) struct OuterHandled {
 }
 
 impl ThreadState {
-    pub(crate) const fn new(depth_left: i64) -> ThreadState {
+    pub(crate) const fn new() -> ThreadState {
         ThreadState {
             top: Cell::new(std::ptr::null()),
-            depth_left: Cell::new(depth_left),
+            depth: Cell::new(0),
             registers: Cell::new(std::ptr::null_mut()),
             raised: Field::new(None),
             handled: Field::new(V::NONE),
@@ -109,7 +109,7 @@ static PARKED: Locked<RefCell<Vec<*const ThreadState>>> = Locked::new(RefCell::n
 #[inline]
 pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
     let Some(lock) = LOCK.get() else { return call() };
-    let parked = ThreadState::new(0);
+    let parked = ThreadState::new();
     let destruction_depth = vm().destruction_depth.take();
     parked.swap(&vm().thread);
     PARKED.borrow_mut().push(&raw const parked);
@@ -140,7 +140,6 @@ pub fn spawn(body: impl FnOnce() + 'static) -> std::io::Result<std::thread::Join
     std::thread::Builder::new().spawn(move || {
         lock.acquire();
         let body = body;
-        vm().thread.depth_left.set(stack::recursion_limit());
         stack::run_on_new_stack(STACK, || {
             body.0();
             vm().thread.locals.take();

@@ -18,12 +18,14 @@ pub struct Vm {
     /// How many instructions have been interpreted, while `counts_steps` is set.
     pub(crate) steps: Cell<u64>,
     pub(crate) counts_steps: Cell<bool>,
+    /// How often a loop or a `yield` is passed before its code is compiled.
+    pub(crate) warm_count: Cell<u64>,
     pub free_lists: FreeLists,
     /// The string of each ASCII character. No other exact `str` equals one of these.
     pub characters: [Field; 128],
     pub version: Cell<Version>,
     pub hooks: Hooks,
-    pub(crate) recursion_limit: Cell<i64>,
+    pub recursion_limit: Cell<i64>,
     pub(crate) roots: RefCell<Vec<&'static Root>>,
 }
 
@@ -40,15 +42,16 @@ pub struct Hooks {
 // SAFETY: `interrupts` is atomic, and only the thread that holds the interpreter lock touches the rest.
 unsafe impl Sync for Vm {}
 
-pub(crate) const DEFAULT_RECURSION_LIMIT: i64 = 1000;
+const DEFAULT_RECURSION_LIMIT: i64 = 1000;
 
 static VM: Vm = Vm {
     interrupts: AtomicU32::new(0),
     destruction_depth: Cell::new(0),
-    thread: ThreadState::new(DEFAULT_RECURSION_LIMIT),
+    thread: ThreadState::new(),
     allocations: Cell::new(0),
     steps: Cell::new(0),
     counts_steps: Cell::new(false),
+    warm_count: Cell::new(i64::MAX as u64),
     free_lists: FreeLists::new(),
     characters: [const { Field::new(V::NONE) }; 128],
     version: Cell::new(Version::NEWEST),
@@ -122,6 +125,9 @@ fn serve_interrupts() -> R<()> {
     }
     if is_waiting(Interrupt::Collect) {
         collector::collect_due();
+    }
+    if is_waiting(Interrupt::SwitchThread) || is_waiting(Interrupt::Signal) {
+        crate::tier::frames::note_unexpected_python();
     }
     if is_waiting(Interrupt::SwitchThread) {
         thread::pass_lock();

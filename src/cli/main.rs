@@ -1,6 +1,7 @@
 //! The `brevi` command.
 
 mod arguments;
+mod compiler;
 
 use std::io::Write;
 
@@ -28,6 +29,7 @@ fn main() {
 
 fn execute(run: Run) -> Ending {
     tier::configure(run.tier);
+    compiler::install();
     let ending = brevi_stdlib::run(&run.program, run.settings);
     let tier::Stats { groups, interpreted, exits, allocations, .. } = tier::stats();
     if run.prints_path {

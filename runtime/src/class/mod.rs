@@ -195,6 +195,7 @@ impl Class {
     }
 
     fn set_bases(&self, bases: Vec<Ref<Class>>) -> Vec<Ref<Class>> {
+        bases.iter().for_each(|base| assumptions::invalidate(Assumption::Childless(base.address())));
         self.leave_lineage();
         let mut table = SUBCLASSES.borrow_mut();
         for base in &bases {

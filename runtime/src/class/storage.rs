@@ -230,3 +230,14 @@ pub(crate) unsafe fn drop_all(object: &Header) {
         }
     }
 }
+
+/// Initialises the slots of a new object that was given its final shape.
+///
+/// # Safety
+/// There is a value for each used slot, they are all inline, and none holds a value yet.
+pub(crate) unsafe fn fill(object: &Header, values: &[V]) {
+    for (index, value) in values.iter().enumerate() {
+        // SAFETY: the caller's promise.
+        unsafe { slot_address(object, index).write(value.clone()) };
+    }
+}

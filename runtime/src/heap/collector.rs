@@ -78,6 +78,7 @@ pub fn collect(scope: Scope) -> usize {
     });
     let mut garbage = unreachable_among(suspects);
     if finalize(&garbage) {
+        crate::tier::frames::note_unexpected_python();
         // A finaliser may have made any of them reachable again.
         garbage.iter().for_each(|header| header.set(flag::SUSPECT));
         garbage = unreachable_after_finalizers(garbage);

@@ -143,5 +143,8 @@ pub fn deferring_finalizers(action: impl FnOnce()) -> bool {
 }
 
 pub fn run_deferred_finalizers() {
-    drop(DEFERRED.take());
+    let deferred = DEFERRED.take();
+    if !deferred.is_empty() {
+        crate::tier::frames::note_unexpected_python();
+    }
 }

@@ -49,9 +49,70 @@ pub enum Kind {
     Instance,
 }
 
-const _: () = assert!((Kind::Instance as u32) < u32::BITS);
+const _: () = {
+    assert!(Kind::ALL.len() <= u32::BITS as usize);
+    let mut index = 0;
+    while index < Kind::ALL.len() {
+        assert!(Kind::ALL[index] as usize == index);
+        index += 1;
+    }
+};
 
 impl Kind {
+    /// In the order of their discriminants.
+    pub const ALL: [Kind; Kind::Instance as usize + 1] = {
+        use Kind::*;
+        [
+            Free,
+            SmallInt,
+            Bool,
+            None,
+            Singleton,
+            Float,
+            Int,
+            Str,
+            Bytes,
+            ByteArray,
+            Tuple,
+            List,
+            Dict,
+            Set,
+            Range,
+            Slice,
+            Function,
+            Method,
+            Builtin,
+            Class,
+            Module,
+            Cell,
+            Exception,
+            Generator,
+            RangeIterator,
+            ListIterator,
+            TupleIterator,
+            Native,
+            Instance,
+        ]
+    };
+
+    /// The class of every value of this exact kind, for the commonest kinds.
+    pub fn only_class(self) -> Option<&'static crate::ClassDef> {
+        use crate::objects::{bytes, dict, float, int, list, singleton, str, tuple};
+        Some(match self {
+            Kind::SmallInt | Kind::Int => &int::INT,
+            Kind::Bool => &int::BOOL,
+            Kind::None => &singleton::NONE_TYPE,
+            Kind::Float => &float::FLOAT,
+            Kind::Str => &str::STR,
+            Kind::Bytes => &bytes::BYTES,
+            Kind::ByteArray => &bytes::BYTE_ARRAY,
+            Kind::Tuple => &tuple::TUPLE,
+            Kind::List => &list::LIST,
+            Kind::Dict => &dict::DICT,
+            _ => return None,
+        })
+    }
+
     #[inline(always)]
     pub const fn bit(self) -> u32 {
         1 << self as u32

@@ -15,8 +15,8 @@ pub(crate) use destroy::destroy;
 pub use destroy::{deferring_finalizers, run_deferred_finalizers};
 pub(crate) use header::flag;
 pub use header::{Header, Kind};
-pub(crate) use pages::capacity;
 pub use pages::{Bin, FreeLists, allocations};
+pub(crate) use pages::{capacity, refill};
 pub use trace::{Trace, Visitor, trace_object};
 
 use crate::class::{Shape, storage};

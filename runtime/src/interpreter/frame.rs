@@ -24,8 +24,8 @@ pub struct Frame {
     pub step: Cell<*const Step>,
     pub registers: Cell<*mut V>,
     pub is_suspended: Cell<bool>,
-    /// Whether compiled code is running this frame, and holds the truth about its registers.
-    pub(crate) is_taken_over: Cell<bool>,
+    /// The record of the compiled code that is running this frame, and holds the truth about its registers.
+    pub taken_over_by: Cell<*const Activation>,
     pub function: Ref<Function>,
     pub unit: Ref<Unit>,
     /// For a module or class body, the mapping of its variables.
@@ -41,7 +41,7 @@ impl Frame {
             step: Cell::new(unit.prepared().steps.as_ptr()),
             registers: Cell::new(registers),
             is_suspended: Cell::new(false),
-            is_taken_over: Cell::new(false),
+            taken_over_by: Cell::new(std::ptr::null()),
             function: function.to_ref(),
             unit: unit.to_ref(),
             namespace: Field::default(),

@@ -19,7 +19,7 @@ pub use frame::{Activation, Frame};
 pub(crate) use import::import;
 pub use intrinsics::await_iterator;
 pub(crate) use registers::Registers;
-pub(crate) use run::raise_in;
+pub(crate) use run::{execute, raise_in};
 pub use unit::{EntryFn, EntryTable, Prepared, Unit, interpret_entry};
 
 use crate::objects::frame::FrameObject;

@@ -39,6 +39,7 @@ pub(super) fn perform(frame: &Frame, step: &Step) -> R<Option<V>> {
         Instr::LoadSuperMethod { callee, parts, name } => {
             let parts = body.srcs(parts);
             step.note(0, &regs.read(parts[2]));
+            step.note_callee(&regs.read(parts[1]));
             let (found, receiver) = with_operands(regs, parts, |parts| super_method(parts, prepared.name(name)))?;
             regs.release_all(parts);
             regs.set(callee, found);

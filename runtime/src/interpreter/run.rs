@@ -272,6 +272,7 @@ fn binary(step: &Step, regs: Registers) -> R<()> {
     let (first, second) = (regs.read(left), regs.read(right));
     step.note(0, &first);
     step.note(1, &second);
+    let has_large_operand = (first.exact_kind() == Kind::Int) | (second.exact_kind() == Kind::Int);
     let is_left_dying = left.is_taken() || left.reg() == dst;
     let result = match (op, first.exact_kind(), second.exact::<Str>()) {
         (BinaryOp::Add, Kind::Str, Some(suffix)) if is_left_dying => {
@@ -282,8 +283,8 @@ fn binary(step: &Step, regs: Registers) -> R<()> {
         _ if in_place => ops::in_place(op, &first, &second)?,
         _ => ops::binary(op, &first, &second)?,
     };
-    if result.exact_kind() == Kind::Int {
-        step.mark(Mark::Overflowed);
+    if has_large_operand || result.exact_kind() == Kind::Int {
+        step.note_large_ints([&first, &second, &result]);
     }
     regs.release_all(&[left, right]);
     regs.set(dst, result);

@@ -6,7 +6,7 @@ use brevi_bytecode::Instr;
 
 use super::access::{Access, Route};
 use crate::identity::{self, Id};
-use crate::{Borrowed, Builtin, Class, Function, Kind, Method, V};
+use crate::{Borrowed, Builtin, Class, Function, IntRef, Kind, Method, V};
 
 /// How many shapes or callees a site remembers after its first.
 const OTHERS: usize = 7;
@@ -33,7 +33,7 @@ pub enum Mark {
     FellThrough = 4,
     /// It has seen more shapes or callees than it can remember.
     Megamorphic = 8,
-    /// It gave an int too large to be immediate.
+    /// It has taken or given an int too large to be immediate.
     Overflowed = 16,
     /// A guard for it has failed, so it is compiled with fewer assumptions.
     Failed = 32,
@@ -41,6 +41,8 @@ pub enum Mark {
     Unpredictable = 64,
     /// It has indexed from the end.
     Negative = 128,
+    /// With ints too large to be immediate, it has seen one that is negative or has more than 128 bits.
+    Huge = 256,
 }
 
 impl Step {
@@ -70,6 +72,14 @@ impl Step {
         let is_first = !self.has(Mark::Ran);
         self.mark(Mark::Ran);
         is_first
+    }
+
+    /// Changes when the site sees something new.
+    pub fn fingerprint(&self) -> u64 {
+        let kinds = if matches!(self.instr, Instr::Loop { .. } | Instr::Yield { .. }) { 0 } else { self.word.get() };
+        self.accesses().fold(kinds ^ u64::from(self.marks.get()).rotate_left(27), |all, access| {
+            all.rotate_left(7) ^ access.key.index() as u64 ^ access.target as u64
+        })
     }
 
     /// The [`Kind::bit`]s seen for the first and the second operand.
@@ -117,17 +127,32 @@ impl Step {
         }
     }
 
+    /// The operands and the result of an operator.
+    pub(super) fn note_large_ints(&self, values: [&V; 3]) {
+        self.mark(Mark::Overflowed);
+        let is_huge = |int: IntRef<'_>| int.is_negative() || matches!(int, IntRef::Big(big) if big.bits() > 128);
+        if !self.has(Mark::Huge) && values.into_iter().filter_map(V::as_int).any(is_huge) {
+            self.mark(Mark::Huge);
+        }
+    }
+
     /// For a callee that is not a plain function: the kinds of its first argument and of all the others, too.
     #[inline(always)]
-    pub(super) fn note_call<'a>(&self, callee: &V, is_method: bool, args: impl Iterator<Item = Borrowed<'a>>) {
+    pub(super) fn note_call<'a>(&self, callee: &V, is_method: bool, args: impl Iterator<Item = Borrowed<'a>> + Clone) {
+        // The shape of an object that is passed with a class, as to `isinstance`, is worth knowing too.
+        let mut pair = args.clone();
+        if let (Some(value), Some(Kind::Class | Kind::Tuple), None, false) =
+            (pair.next(), pair.next().map(|it| it.kind()), pair.next(), is_method)
+        {
+            self.note(0, &value);
+        }
         let kinds = args.enumerate().map(|(index, arg)| u64::from(arg.exact_kind().bit()) << (32 * index.min(1)));
         self.word.set(kinds.fold(self.word.get(), |all, kind| all | kind));
-        let first = self.first.get();
-        let is_known = match (callee.downcast::<Builtin>(), callee.downcast::<Class>()) {
-            (Some(builtin), _) => first.target == std::ptr::from_ref(builtin.def) as usize,
-            (_, class) => class.is_some_and(|class| first.key == class.version()),
+        let is_it = |seen: &Access| match (callee.downcast::<Builtin>(), callee.downcast::<Class>()) {
+            (Some(builtin), _) => seen.target == std::ptr::from_ref(builtin.def) as usize,
+            (_, class) => class.is_some_and(|class| seen.key == class.version()),
         };
-        if !is_method && !is_known && !self.has(Mark::Megamorphic) && !self.is_first_run() {
+        if !is_method && !self.has(Mark::Megamorphic) && !self.is_first_run() && self.find(is_it).is_none() {
             self.note_callee(callee);
         }
     }

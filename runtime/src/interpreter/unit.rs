@@ -157,6 +157,10 @@ impl Unit {
         self.arity as usize == count
     }
 
+    pub fn has_run(&self) -> bool {
+        self.prepared.get().is_some()
+    }
+
     /// Whether calling it makes a generator or coroutine.
     pub fn is_resumable(&self) -> bool {
         self.is_resumable

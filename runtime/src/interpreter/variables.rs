@@ -24,7 +24,7 @@ impl Step {
     }
 
     #[inline(always)]
-    pub(super) fn cached_global(&self) -> Option<V> {
+    pub(crate) fn cached_global(&self) -> Option<V> {
         // SAFETY: the unit keeps its builtins, and they keep their cells.
         let builtin = || unsafe { (self.word.get() as *const GlobalCell).as_ref() }?.get().bound();
         self.global_cell()?.get().bound().or_else(builtin)

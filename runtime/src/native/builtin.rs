@@ -92,8 +92,13 @@ impl Builtin {
         self.def.invoke(args)
     }
 
+    /// Whether a constructor or class method can be called with this as its class.
+    pub fn accepts_class(&self, class: &V) -> bool {
+        self.check_class(Some(class)).map_err(error::Raised::take).is_ok()
+    }
+
     /// A constructor may rely on its class being stored as the struct that it builds.
-    pub fn check_class(&self, class: Option<&V>) -> R<()> {
+    fn check_class(&self, class: Option<&V>) -> R<()> {
         let Some(owner) = self.owner.downcast::<Class>() else { return Ok(()) };
         if class.is_some_and(|class| class.is(&self.owner)) {
             return Ok(());

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use num_traits::ToPrimitive;
 
+use crate::objects::object::OBJECT;
 use crate::{Bytes, IntRef, Kind, Locked, R, Special, Str, Tuple, V, args, bail};
 
 /// Numbers hash to their value modulo this prime, so that equal numbers of any type hash alike.
@@ -32,27 +33,35 @@ pub fn finish_hash(hash: i64) -> i64 {
 
 #[inline(always)]
 pub fn hash(value: &V) -> R<i64> {
-    if let Some(int) = value.as_small_int() {
-        Ok(hash_small_int(int))
-    } else if let Some(text) = value.exact::<Str>() {
-        Ok(text.hash())
-    } else {
-        hash_object(value)
+    plain_hash(value).map_or_else(|| hash_in_python(value), Ok)
+}
+
+/// The hash, if it takes no Python code.
+#[inline(always)]
+pub fn plain_hash(value: &V) -> Option<i64> {
+    match value.as_small_int() {
+        Some(int) => Some(hash_small_int(int)),
+        None => value.exact::<Str>().map(Str::hash).or_else(|| plain_object_hash(value)),
     }
 }
 
 #[inline(never)]
-fn hash_object(value: &V) -> R<i64> {
+fn plain_object_hash(value: &V) -> Option<i64> {
+    match value.exact_kind() {
+        Kind::Tuple => combine_hashes(value.downcast::<Tuple>()?.items(), |item| plain_hash(item).ok_or(())).ok(),
+        Kind::Bytes => value.downcast().map(Bytes::hash),
+        Kind::Int | Kind::Bool => value.as_int().map(hash_int),
+        Kind::Float => value.as_float().map(|float| hash_float(float, value)),
+        Kind::None | Kind::Function | Kind::Class => Some(hash_address(value.bits())),
+        Kind::Instance if value.class().inherits(Special::Hash, &OBJECT) => Some(hash_address(value.bits())),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn hash_in_python(value: &V) -> R<i64> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return hash_items(tuple.items());
-    } else if let Some(bytes) = value.exact::<Bytes>() {
-        return Ok(bytes.hash());
-    }
-    match (value.exact_kind(), value.as_int(), value.as_float()) {
-        (Kind::Int | Kind::Bool, Some(int), _) => return Ok(hash_int(int)),
-        (Kind::Float, _, Some(float)) => return Ok(hash_float(float, value)),
-        (Kind::None | Kind::Function | Kind::Class, ..) => return Ok(hash_address(value.bits())),
-        _ => {}
     }
     let Some(method) = value.class().special(Special::Hash).and_then(V::non_none) else {
         bail!(TypeError, "unhashable type: '{}'", value.class_name());
@@ -91,9 +100,14 @@ pub fn hash_address(address: u64) -> i64 {
     finish_hash(address.rotate_right(4) as i64)
 }
 
-/// The hash of a tuple of these items: a variant of xxHash.
-#[inline]
+/// The hash of a tuple of these items.
 pub fn hash_items(items: &[V]) -> R<i64> {
+    combine_hashes(items, hash)
+}
+
+/// A variant of xxHash.
+#[inline(always)]
+fn combine_hashes<E>(items: &[V], hash: impl Fn(&V) -> Result<i64, E>) -> Result<i64, E> {
     const PRIME_1: u64 = 11_400_714_785_074_694_791;
     const PRIME_2: u64 = 14_029_467_366_897_019_727;
     const PRIME_5: u64 = 2_870_177_450_012_600_261;

@@ -156,6 +156,7 @@ impl Instr {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum UnaryOp {
     Neg,
     Pos,
@@ -164,6 +165,7 @@ pub enum UnaryOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -181,6 +183,7 @@ pub enum BinaryOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum CompareOp {
     Lt,
     Le,
@@ -195,6 +198,7 @@ pub enum CompareOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Conversion {
     None,
     Str,
@@ -203,6 +207,7 @@ pub enum Conversion {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum FunctionPart {
     /// A tuple.
     Defaults,
@@ -214,6 +219,7 @@ pub enum FunctionPart {
 
 /// The operations of [`Instr::Intrinsic`], each with its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Intrinsic {
     /// `(key, value, ...)`
     BuildDict,

@@ -29,6 +29,9 @@ type Cells = FxHashMap<usize, FxHashMap<usize, Box<GlobalCell>>>;
 static CELLS: Locked<RefCell<Cells>> = Locked::new(RefCell::new(FxHashMap::with_hasher(FxBuildHasher)));
 
 impl GlobalCell {
+    pub const ADDRESS_OFFSET: usize = std::mem::offset_of!(GlobalCell, value);
+    pub const IS_VARIABLE_OFFSET: usize = std::mem::offset_of!(GlobalCell, is_variable);
+
     /// The value, or the unbound marker.
     #[inline(always)]
     pub fn get(&self) -> V {

@@ -96,6 +96,17 @@ impl DictIterator {
         Ok(Some(self.part.at(dict, position)))
     }
 
+    /// A forward step that gives where the key and the value are. It does nothing at the end or after a change.
+    #[inline]
+    pub(crate) fn step_in_place(&self) -> Option<std::ptr::NonNull<V>> {
+        // SAFETY: the field is not set here.
+        let dict = unsafe { self.dict.peek() }.as_ref().filter(|dict| dict.len() == self.len.get())?;
+        let (position, remaining) = (dict.next_position(self.position.get())?, self.remaining.get().checked_sub(1)?);
+        self.position.set(position + 1);
+        self.remaining.set(remaining);
+        Some((&dict.table().entries()[position].key).into())
+    }
+
     #[cold]
     fn resized(&self) -> Raised {
         self.len.set(usize::MAX);

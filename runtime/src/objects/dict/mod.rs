@@ -78,21 +78,26 @@ impl Dict {
     /// The position of the key, whose hash is `hash`.
     #[inline(always)]
     pub fn find(&self, hash: i64, key: &V) -> R<Option<usize>> {
+        self.find_without_python(hash, key).map_or_else(|| self.find_with_python(hash, key), Ok)
+    }
+
+    #[inline(always)]
+    fn find_without_python(&self, hash: i64, key: &V) -> Option<Option<usize>> {
         let table = self.table();
         let mut probe = table.probe(hash);
         while let Some((position, entry)) = table.candidate(&mut probe) {
-            if entry.key.is(key) {
-                return Ok(Some(position));
-            }
-            if entry.hash == hash {
-                match ops::plain_equals(&entry.key, key) {
-                    Some(true) => return Ok(Some(position)),
-                    Some(false) => {}
-                    None => return self.find_with_python(hash, key),
-                }
+            if entry.key.is(key) || (entry.hash == hash && ops::plain_equals(&entry.key, key)?) {
+                return Some(Some(position));
             }
         }
-        Ok(None)
+        Some(None)
+    }
+
+    /// As [`Dict::find`] with the key's hash, if neither takes any Python code.
+    #[inline(always)]
+    pub fn find_plain(&self, key: &V) -> Option<(i64, Option<usize>)> {
+        let hash = ops::plain_hash(key)?;
+        Some((hash, self.find_without_python(hash, key)?))
     }
 
     /// `__eq__` can change the dict, and then the search starts again.

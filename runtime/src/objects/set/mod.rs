@@ -130,6 +130,19 @@ impl Set {
         }
     }
 
+    /// As [`Set::contains`], if that takes no Python code.
+    #[inline]
+    pub fn contains_plain(&self, key: &V) -> Option<bool> {
+        let (hash, slots) = (ops::plain_hash(key)?, self.slots());
+        let visited = std::iter::repeat_with(probe(hash, self.mask())).map_while(|index| slots.get(index));
+        for slot in visited.take_while(|slot| !slot.key.is_unbound() || slot.hash == VACATED) {
+            if slot.hash == hash && (slot.key.is(key) || ops::plain_equals(&slot.key, key)?) {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
     /// `None` if the comparison changed the set.
     #[inline(never)]
     fn compare_in_python(&self, index: usize, key: &V) -> R<Option<bool>> {
