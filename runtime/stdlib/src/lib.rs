@@ -2,6 +2,7 @@
 
 mod abc;
 mod array;
+mod ast;
 mod atexit;
 mod binascii;
 pub mod builtins;
@@ -15,6 +16,7 @@ mod import;
 mod io;
 mod json;
 mod marshal;
+mod opcode;
 mod os_text;
 mod posix;
 mod program;
@@ -58,6 +60,7 @@ pub type Init = fn(&Module) -> R<()>;
 pub static MODULES: &[(&str, Init)] = &[
     // Names that start with an underscore.
     ("_abc", abc::init),
+    ("_ast", ast::init),
     ("_blake2", hashes::init_blake2),
     ("_codecs", codecs::init),
     ("_frozen_importlib", import::machinery::init),
@@ -66,6 +69,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_io", io::init),
     ("_json", json::init),
     ("_md5", hashes::init_md5),
+    ("_opcode", opcode::init),
     ("_posixsubprocess", posix::subprocess::init),
     ("_sha1", hashes::init_sha1),
     ("_sha256", hashes::init_sha256),

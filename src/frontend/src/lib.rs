@@ -19,7 +19,7 @@ use std::rc::Rc;
 
 use brevi_bytecode::{Code, Version};
 pub use error::{ErrorKind, SyntaxError};
-pub use literal::{number_value, string_value};
+pub use literal::{Piece, number_value, pieces, string_value};
 pub use ruff_python_ast as ast;
 pub use source::{DecodeError, Source, decode_source};
 pub use syntax::parse;

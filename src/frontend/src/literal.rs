@@ -80,12 +80,12 @@ fn replaced_code_points(written: &str) -> Vec<u32> {
 }
 
 /// A part of an f-string. Texts are never empty or adjacent.
-pub(crate) enum Piece<'a> {
+pub enum Piece<'a> {
     Text(Vec<u8>),
     Field { value: &'a Expr, conversion: ConversionFlag, spec: Option<Vec<Piece<'a>>> },
 }
 
-pub(crate) fn pieces<'a>(string: &'a ExprFString, source: &Source<'_>) -> Vec<Piece<'a>> {
+pub fn pieces<'a>(string: &'a ExprFString, source: &Source<'_>) -> Vec<Piece<'a>> {
     let mut pieces = Vec::new();
     for part in &string.value {
         match part {

@@ -12,7 +12,7 @@ use brevi_runtime::{
     name, ops, system,
 };
 
-use crate::{os_text, source};
+use crate::{ast, os_text, source};
 
 /// The bits of every `__future__` feature, and of the options in `ast` and `codeop`.
 const KNOWN_FLAGS: u32 = 0x1FE_7610;
@@ -81,8 +81,20 @@ impl Execute {
         if let (Some(bytes), "exec", 0, true, -1) = (source.downcast::<Bytes>(), mode, flags, dont_inherit, optimize) {
             return source::compile_module(bytes.bytes(), &filename).map(V::from);
         }
+        let wants_tree = flags & ast::ONLY_AST != 0;
+        if ast::is_node(source) {
+            return if wants_tree {
+                Ok(source.clone())
+            } else {
+                ast::compile(source, &filename, &options).map(V::from)
+            };
+        }
         let text = source_text(source, &filename, "compile() arg 1 must be a string, bytes or AST object")?;
-        source::compile(&text, &filename, &options).map(V::from)
+        if wants_tree {
+            ast::parse(&text, &filename, &options)
+        } else {
+            source::compile(&text, &filename, &options).map(V::from)
+        }
     }
 
     fn eval(source: &V, globals: Nullable<&V>, locals: Nullable<&V>) -> R<V> {
