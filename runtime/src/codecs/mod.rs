@@ -11,7 +11,7 @@ pub use recover::{Decoder, Encoder};
 pub use utf8::{decode_utf8, encode_utf8};
 pub use wide::{ByteOrder, Wide};
 
-use crate::{Buffer, Bytes, Kind, Object, R, Ref, Str, V, bail, error};
+use crate::{Buffer, Bytes, Kind, Object, R, Raised, Ref, Str, V, bail, error};
 
 /// A codec that is written in Rust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,11 @@ impl Codec {
             b"utf-32-be" | b"utf-32be" => Codec::Wide(Wide::Utf32, Some(ByteOrder::Big)),
             _ => return None,
         })
+    }
+
+    /// CPython reaches the codecs with a stated byte order through its registry, which names them in errors.
+    fn blame(self, raised: Raised, doing: &str, encoding: &str) -> Raised {
+        if matches!(self, Codec::Wide(_, Some(_))) { registry::blame(raised, doing, encoding) } else { raised }
     }
 
     pub fn encode(self, text: &Str, errors: &str) -> R<Ref<Bytes>> {
@@ -89,7 +94,7 @@ impl Codec {
 /// `text.encode(encoding, errors)`.
 pub fn encode(text: &Str, encoding: &str, errors: &str) -> R<Ref<Bytes>> {
     if let Some(codec) = Codec::named(encoding) {
-        return codec.encode(text, errors);
+        return codec.encode(text, errors).map_err(|raised| codec.blame(raised, "encoding", encoding));
     }
     let codec = registry::lookup_text(encoding, "codecs.encode()")?;
     let encoded = registry::encode(&codec, &text.borrowed(), encoding, errors)?;
@@ -107,7 +112,7 @@ pub fn encode(text: &Str, encoding: &str, errors: &str) -> R<Ref<Bytes>> {
 /// `data.decode(encoding, errors)`.
 pub fn decode(data: &[u8], encoding: &str, errors: &str) -> R<Ref<Str>> {
     if let Some(codec) = Codec::named(encoding) {
-        return codec.decode(data, errors);
+        return codec.decode(data, errors).map_err(|raised| codec.blame(raised, "decoding", encoding));
     }
     if data.is_empty() {
         return Ok(Str::empty());

@@ -86,6 +86,7 @@ impl Encoder {
             };
             return if is_written { Ok(text.offset(resume)) } else { Err(error::raise_value(exception)) };
         };
+        let first = start;
         while start < end {
             let (c, size) = utf8::decode(bytes, start);
             spare.clear();
@@ -96,6 +97,8 @@ impl Encoder {
                     self.write_text(&spare, put, out)?
                 };
             if !is_written {
+                // CPython's table-driven codec reports the whole run, and the others what is left of it.
+                let start = if self.encoding == "charmap" { first } else { start };
                 return Err(self.exception(text, start..end).map_or_else(|raised: Raised| raised, error::raise_value));
             }
             start += size;

@@ -89,12 +89,10 @@ fn run(codec: &V, part: usize, input: &V, errors: &str) -> R<Option<V>> {
 }
 
 /// Names the codec in an exception that holds nothing but a message.
-fn blame(raised: Raised, doing: &str, encoding: &str) -> Raised {
+pub(super) fn blame(raised: Raised, doing: &str, encoding: &str) -> Raised {
     let exception = raised.exception();
-    let plain: [&'static ClassDef; 6] =
-        [&exc::UnicodeError, &exc::ValueError, &exc::TypeError, &exc::RuntimeError, &exc::LookupError, &exc::Exception];
     let class = exception.class();
-    let is_plain = plain.iter().any(|def| class.def().name == def.name)
+    let is_plain = class.inherits(crate::Special::New, &exc::BaseException)
         && class.inherits(crate::Special::Init, &exc::BaseException)
         && crate::class::storage::dict(&exception.header).is_none_or(|dict| dict.is_empty());
     let message = match exception.args.get().items() {
@@ -102,7 +100,7 @@ fn blame(raised: Raised, doing: &str, encoding: &str) -> Raised {
         [only] if is_plain && let Some(message) = only.exact::<Str>() => message.to_ref(),
         _ => return raised,
     };
-    let message = format!("{doing} with '{encoding}' codec failed ({}: {message})", class.display_name());
+    let message = format!("{doing} with '{encoding}' codec failed ({}: {message})", class.name());
     raised.caused(|| error::raise_call(class, &[message.into()]))
 }
 

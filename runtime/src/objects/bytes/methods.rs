@@ -20,10 +20,6 @@ impl Binary {
         !self.0.is_empty() && self.0.iter().all(test)
     }
 
-    fn is_array(&self) -> bool {
-        self.0.owner().kind() == Kind::ByteArray
-    }
-
     fn like(&self, bytes: &[u8]) -> R<V> {
         self.build(bytes.len(), bytes.len(), |own| own.copy_from_slice(bytes))
     }
@@ -45,7 +41,7 @@ impl Binary {
     }
 
     fn __iter__(this: Binary) -> Ref<BytesIterator> {
-        let class = if this.is_array() { &BYTE_ARRAY_ITERATOR } else { &BYTES_ITERATOR }.class();
+        let class = if this.is_mutable() { &BYTE_ARRAY_ITERATOR } else { &BYTES_ITERATOR }.class();
         let (source, index) = (Field::new(this.0.owner().clone()), Cell::new(0));
         Ref::with_class(class, BytesIterator { header: Header::new(), source, index })
     }
@@ -59,12 +55,12 @@ impl Binary {
             };
         }
         if !ops::has_index(key) {
-            let kind = if this.is_array() { "bytearray" } else { "byte" };
+            let kind = if this.is_mutable() { "bytearray" } else { "byte" };
             bail!(TypeError, "{kind} indices must be integers or slices, not {}", key.class_name());
         }
         match this.0.get(ops::from_end(sized(key, &exc::IndexError)?, this.len())) {
             Some(&byte) => Ok(byte.into()),
-            None => bail!(IndexError, "{}index out of range", if this.is_array() { "bytearray " } else { "" }),
+            None => bail!(IndexError, "{}index out of range", if this.is_mutable() { "bytearray " } else { "" }),
         }
     }
 

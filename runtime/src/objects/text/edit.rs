@@ -98,11 +98,12 @@ pub fn repeat<'a, T: Text<'a>>(text: &T, count: &V) -> R<V> {
     if count == 1 {
         return Ok(text.whole());
     }
-    if isize::try_from(text.len().saturating_mul(count)).is_err() {
+    let len = text.len().saturating_mul(count);
+    if isize::try_from(len).is_err() && !text.is_mutable() {
         let message = if T::IS_UNICODE { "string is" } else { "bytes are" };
         bail!(OverflowError, "repeated {message} too long");
     }
-    text.build(text.bytes().len().saturating_mul(count), text.len() * count, |own| search::fill(own, text.bytes()))
+    text.build(text.bytes().len().saturating_mul(count), len, |own| search::fill(own, text.bytes()))
 }
 
 /// Pads to `width`. `before` says how much of the margin goes on the left.

@@ -50,6 +50,11 @@ pub(super) trait Text<'a>: Sized {
         self.piece(0..self.bytes().len())
     }
 
+    /// Whether it is a `bytearray`.
+    fn is_mutable(&self) -> bool {
+        false
+    }
+
     /// Whether each byte is a character.
     #[inline(always)]
     fn is_narrow(&self) -> bool {
@@ -132,6 +137,11 @@ impl Text<'_> for Binary {
     const IS_UNICODE: bool = false;
 
     #[inline(always)]
+    fn is_mutable(&self) -> bool {
+        self.0.owner().kind() == Kind::ByteArray
+    }
+
+    #[inline(always)]
     fn try_operand(value: &V) -> R<Option<Binary>> {
         Ok(Buffer::try_new(value)?.map(Binary))
     }
@@ -165,14 +175,14 @@ impl Text<'_> for Binary {
     fn piece(&self, range: Range<usize>) -> V {
         match self.0.owner().exact::<Bytes>() {
             Some(bytes) if range.len() == bytes.len() => bytes.to_value(),
-            _ if self.0.owner().kind() == Kind::ByteArray => ByteArray::new(self.0[range].to_vec()).into(),
+            _ if self.is_mutable() => ByteArray::new(self.0[range].to_vec()).into(),
             _ => self.0[range].into(),
         }
     }
 
     #[inline]
     fn build(&self, size: usize, _: usize, fill: impl FnOnce(&mut [u8])) -> R<V> {
-        if self.0.owner().kind() != Kind::ByteArray {
+        if !self.is_mutable() {
             return Bytes::build(size, fill).map(V::from);
         }
         let mut bytes = super::bytes::zeros(size)?;

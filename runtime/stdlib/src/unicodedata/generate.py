@@ -9,10 +9,10 @@ import unicodedata
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 
-def properties(database: Any) -> Callable[[str], str]:
+def properties(database: ModuleType | unicodedata.UCD) -> Callable[[str], str]:
     def describe(character: str) -> str:
         fields = [
             database.category(character),

@@ -222,9 +222,12 @@ impl Decompressor {
         }
         if status == z::Z_STREAM_END {
             self.has_ended.set(true);
-            self.unused.set(Bytes::new(&[self.unused.get().bytes(), std::mem::take(&mut data)].concat()));
+            self.unused.set(Bytes::new(&[self.unused.get().bytes(), data].concat()));
         }
-        self.tail.set(Bytes::new(data));
+        // As in CPython, data past the end also replaces a tail that was already there.
+        if status != z::Z_STREAM_END || !self.tail.get().is_empty() {
+            self.tail.set(Bytes::new(data));
+        }
         Ok((out, status))
     }
 }
