@@ -22,6 +22,7 @@ pub mod namespace;
 pub mod object;
 pub mod protocol;
 pub mod range;
+mod reduce;
 pub mod sequence;
 pub mod set;
 pub mod singleton;

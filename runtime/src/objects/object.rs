@@ -8,7 +8,8 @@ use crate::{
     builtins, name, object,
 };
 
-pub static OBJECT: ClassDef = ClassDef::of::<Instance>("object").subclassable().builtins(&[Instance::BUILTINS]);
+pub static OBJECT: ClassDef =
+    ClassDef::of::<Instance>("object").subclassable().builtins(&[Instance::BUILTINS, Instance::PICKLING]);
 
 #[object(OBJECT, Instance)]
 pub struct Instance {}

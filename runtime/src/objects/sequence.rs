@@ -1,10 +1,11 @@
 //! What lists, tuples and their kin share: subscripts, repetition, searching and showing.
 
 use std::borrow::Borrow;
+use std::cmp::Ordering;
 
 use super::slice::{self, Bounds};
 use crate::ops::{self, Showing};
-use crate::{ClassDef, FromArg, Parameter, R, Ref, Slice, Str, V, bail, error, exc};
+use crate::{ClassDef, FromArg, Parameter, R, Ref, Slice, Str, Tuple, V, bail, error, exc};
 
 pub enum Subscript {
     Index(i64),
@@ -97,6 +98,37 @@ pub fn find<T: Borrow<V>>(
 #[inline]
 pub fn count<T: Borrow<V>>(mut items: impl Iterator<Item = T>, wanted: &V) -> R<usize> {
     items.try_fold(0, |count, item| Ok(count + usize::from(ops::equals(item.borrow(), wanted)?)))
+}
+
+/// `left < right`, if that can be told without running Python code. Tuples are looked into.
+#[inline(always)]
+pub fn plain_less_than(left: &V, right: &V) -> Option<bool> {
+    #[inline(always)]
+    fn order(left: &V, right: &V) -> Option<Option<Ordering>> {
+        if let (Some(left), Some(right)) = (left.as_small_int(), right.as_small_int()) {
+            Some(Some(left.cmp(&right)))
+        } else if let (Some(left), Some(right)) = (left.as_small_float(), right.as_small_float()) {
+            Some(left.partial_cmp(&right))
+        } else {
+            ops::plain_order(left, right)
+        }
+    }
+    let (Some(left), Some(right)) = (left.exact::<Tuple>(), right.exact::<Tuple>()) else {
+        return order(left, right).map(|order| order == Some(Ordering::Less));
+    };
+    for (left, right) in left.items().iter().zip(right.items()).filter(|(left, right)| !left.is(right)) {
+        match order(left, right)? {
+            Some(Ordering::Equal) => {}
+            order => return Some(order == Some(Ordering::Less)),
+        }
+    }
+    Some(left.len() < right.len())
+}
+
+/// `left < right`, for the inner loop of a sort or a search.
+#[inline(always)]
+pub fn less_than(left: &V, right: &V) -> R<bool> {
+    plain_less_than(left, right).map_or_else(|| ops::less_than(left, right), Ok)
 }
 
 /// Appends `repr(value)`.

@@ -5,21 +5,29 @@ mod array;
 mod ast;
 mod atexit;
 mod binascii;
+mod bisect;
 pub mod builtins;
 mod cache;
 mod codecs;
+mod collections;
 mod errno;
+mod functools;
 mod gc;
 mod hashes;
+mod heapq;
 mod host;
 mod import;
 mod io;
+mod itertools;
 mod json;
 mod marshal;
+mod math;
 mod opcode;
+mod operator;
 mod os_text;
 mod posix;
 mod program;
+mod random;
 mod report;
 mod select;
 mod settings;
@@ -61,16 +69,22 @@ pub static MODULES: &[(&str, Init)] = &[
     // Names that start with an underscore.
     ("_abc", abc::init),
     ("_ast", ast::init),
+    ("_bisect", bisect::init),
     ("_blake2", hashes::init_blake2),
     ("_codecs", codecs::init),
+    ("_collections", collections::init),
     ("_frozen_importlib", import::machinery::init),
     ("_frozen_importlib_external", import::machinery::init),
+    ("_functools", functools::init),
+    ("_heapq", heapq::init),
     ("_imp", import::imp::init),
     ("_io", io::init),
     ("_json", json::init),
     ("_md5", hashes::init_md5),
     ("_opcode", opcode::init),
+    ("_operator", operator::init),
     ("_posixsubprocess", posix::subprocess::init),
+    ("_random", random::init),
     ("_sha1", hashes::init_sha1),
     ("_sha256", hashes::init_sha256),
     ("_sha3", hashes::init_sha3),
@@ -88,9 +102,12 @@ pub static MODULES: &[(&str, Init)] = &[
     ("atexit", atexit::init),
     ("binascii", binascii::init),
     ("builtins", builtins::init),
+    ("cmath", math::complex::init),
     ("errno", errno::init),
     ("gc", gc::init),
+    ("itertools", itertools::init),
     ("marshal", marshal::init),
+    ("math", math::init),
     ("posix", posix::init),
     ("select", select::init),
     ("sys", sys::init),

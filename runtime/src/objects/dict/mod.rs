@@ -256,6 +256,15 @@ impl Dict {
         self.table().first_position()
     }
 
+    /// Makes the entry at a live position the last.
+    #[inline]
+    pub fn move_to_back(&self, position: usize) {
+        if self.previous_position(self.end()) != Some(position) {
+            let (hash, (key, value)) = (self.hash_at(position), self.remove_at(position));
+            self.push_new(hash, key, value);
+        }
+    }
+
     /// Makes the entry at a live position the first.
     pub fn move_to_front(&self, position: usize) {
         self.table().move_to_front(position);

@@ -5,6 +5,7 @@
 //! Any other keys may be ordered inconsistently (a NaN, a set), so they get CPython's own sequence of comparisons.
 
 use super::timsort;
+use crate::objects::sequence::less_than;
 use crate::{Kind, R, Str, Tuple, V, args, ops};
 
 /// Sorts stably. After a failure the items are all still there, in some order.
@@ -56,9 +57,8 @@ fn sorted_order(keys: &[V], reverse: bool) -> Result<Vec<Entry>, (Vec<Entry>, cr
             ties.for_each(|ties| ties.sort_by_key(text));
             Ok(())
         }
-        _ => {
-            ties.try_for_each(|ties| timsort::sort(ties, |left, right| is_less(&keys[left.index], &keys[right.index])))
-        }
+        _ => ties
+            .try_for_each(|ties| timsort::sort(ties, |left, right| less_than(&keys[left.index], &keys[right.index]))),
     };
     if reverse {
         entries.reverse();
@@ -66,14 +66,6 @@ fn sorted_order(keys: &[V], reverse: bool) -> Result<Vec<Entry>, (Vec<Entry>, cr
     match outcome {
         Ok(()) => Ok(entries),
         Err(raised) => Err((entries, raised)),
-    }
-}
-
-#[inline]
-fn is_less(left: &V, right: &V) -> R<bool> {
-    match (left.exact::<Tuple>(), right.exact::<Tuple>()) {
-        (Some(left), Some(right)) => ops::truth(&ops::compare_tuples(crate::CompareOp::Lt, left, right)?),
-        _ => ops::less_than(left, right),
     }
 }
 
