@@ -124,7 +124,9 @@ fn true_divide(left: IntRef<'_>, right: IntRef<'_>) -> R<f64> {
         bail!(ZeroDivisionError, "division by zero");
     }
     let (left_bits, right_bits) = (left.bit_length() as i64, right.bit_length() as i64);
-    if left_bits.max(right_bits) <= PRECISION {
+    if left == ZERO {
+        return Ok(if right.is_negative() { -0.0 } else { 0.0 });
+    } else if left_bits.max(right_bits) <= PRECISION {
         return Ok(left.to_f64()? / right.to_f64()?);
     }
     // Scaled so that the quotient has two or three bits more than the result keeps.

@@ -26,6 +26,12 @@ fn result(outcome: pymath::Result<Complex64>) -> R<Parts> {
     outcome.map(|z| Parts(z.re, z.im)).map_err(raise)
 }
 
+/// For three functions, `pymath` follows later versions of Python in keeping a definite part when the argument has
+/// a zero and a NaN in these places.
+fn undefined_if(zero: f64, nan: f64, otherwise: pymath::Result<Complex64>) -> R<Parts> {
+    if zero == 0.0 && nan.is_nan() { Ok(Parts(f64::NAN, f64::NAN)) } else { result(otherwise) }
+}
+
 macro_rules! elementary {
     ($($name:ident)+) => {
         #[builtins(ELEMENTARY)]
@@ -37,10 +43,22 @@ macro_rules! elementary {
     };
 }
 
-elementary!(acos acosh asin asinh atan atanh cos cosh exp log10 sin sinh sqrt tan tanh);
+elementary!(acos asin asinh atan atanh cos cosh exp log10 sin sinh sqrt);
 
 #[builtins]
 impl Functions {
+    fn acosh(z: Parts) -> R<Parts> {
+        undefined_if(z.0, z.1, cmath::acosh(number(z)))
+    }
+
+    fn tan(z: Parts) -> R<Parts> {
+        undefined_if(z.1, z.0, cmath::tan(number(z)))
+    }
+
+    fn tanh(z: Parts) -> R<Parts> {
+        undefined_if(z.0, z.1, cmath::tanh(number(z)))
+    }
+
     fn log(z: Parts, base: Option<Parts>) -> R<Parts> {
         let natural = |z| result(cmath::log(number(z), None));
         base.map_or_else(

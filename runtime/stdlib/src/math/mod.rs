@@ -32,6 +32,14 @@ fn raise(failure: pymath::Error) -> Raised {
     }
 }
 
+// Rust links a `cbrt` of its own, which rounds differently, so glibc's is reached by its other name.
+// SAFETY: this is its C signature, and it is defined for all arguments.
+unsafe extern "C" {
+    #[cfg_attr(target_env = "gnu", link_name = "cbrtf64")]
+    #[cfg_attr(not(target_env = "gnu"), link_name = "cbrt")]
+    safe fn cube_root(x: f64) -> f64;
+}
+
 struct Math;
 
 /// A function with a quick form takes its result if that is finite, and leaves the special cases to `pymath`.
@@ -76,7 +84,7 @@ elementary!(
     exp2(x),
     expm1(x),
     log1p(x),
-    cbrt(x),
+    cbrt(x) = cube_root,
     erf(x),
     erfc(x),
     gamma(x),
