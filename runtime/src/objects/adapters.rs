@@ -5,8 +5,7 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use super::object::OBJECT;
-use super::protocol::Shared;
+use super::protocol::{Shared, positional_for};
 use crate::{
     Args, BinaryOp, Catch, Class, ClassDef, Field, Header, Kind, List, Object, R, Raised, Ref, Special, Tuple, V, args,
     bail, builtins, error, exc, name, object, ops, system,
@@ -36,14 +35,6 @@ pub type Row = SmallVec<[V; 4]>;
 /// An iterator for each iterable.
 pub fn iterators(iterables: &[V]) -> R<Row> {
     iterables.iter().map(ops::iter).collect()
-}
-
-/// The arguments of a constructor that takes no keywords itself, but leaves them to a subclass's `__init__`.
-pub fn positional_for<'a>(class: &Class, args: Args<'a>) -> R<&'a [V]> {
-    if args.has_keywords() && class.inherits(Special::Init, &OBJECT) {
-        return args.only_positional(&class.def().class().name());
-    }
-    Ok(args.positional())
 }
 
 /// The next item of each iterator, up to the first that has ended.

@@ -1,6 +1,25 @@
 //! Methods that many builtin classes have in common.
 
-use crate::{Class, V, builtins};
+use super::object::OBJECT;
+use crate::{Args, Class, R, Special, V, bail, builtins};
+
+/// The arguments of a constructor that takes no keywords itself, but leaves them to a subclass's `__init__`.
+#[inline]
+pub fn positional_for<'a>(class: &Class, args: Args<'a>) -> R<&'a [V]> {
+    if args.has_keywords() && class.inherits(Special::Init, &OBJECT) {
+        return args.only_positional(&class.def().class().name());
+    }
+    Ok(args.positional())
+}
+
+/// The argument of a constructor that takes at most one.
+#[inline]
+pub fn optional_argument<'a>(positional: &'a [V], callee: &str) -> R<Option<&'a V>> {
+    if positional.len() > 1 {
+        bail!(TypeError, "{callee} expected at most 1 argument, got {}", positional.len());
+    }
+    Ok(positional.first())
+}
 
 /// Holds tables that any class can list among its own.
 pub struct Shared;

@@ -44,6 +44,16 @@ class Bag(set):
     pass
 
 
+class Tagged(tuple):
+    def __init__(self, items, tag):
+        self.tag = tag
+
+
+class Anything:
+    def __eq__(self, other):
+        return True
+
+
 def looped(container):
     container[0] = container
     return container
@@ -71,6 +81,7 @@ show(
     "list(enumerate('ab', 2**63 - 1)), list(zip('ab', range(5), 'xyz')), list(zip()), list(map(pow, [2], [3, 4]))",
     "list(zip('a', 'ab', strict=True))", "list(zip('ab', 'ab', 'a', strict=True))", "map(abs)", "reversed({1})",
     "list(filter(None, [0, 1])), list(reversed('abc')), list(iter([3, 2, 1].pop, 3)), next(iter(()), 5), all([]), any([0, 2])",
+    "Tagged('ab', tag=1).tag, range(4).count(Anything()), dict.fromkeys({1, 2})", "tuple(a=1)", "list(a=1)", "float(1, 2)",
     "next([])", "min([])", "max(1, 2, default=0)", "max()", "iter(1, 2)", "getattr(1, 2)", "len(1)",
     "types.MappingProxyType({1: 2}) | {3: 4}, types.MappingProxyType({1: 2}).get(5)", "types.MappingProxyType([])",
 )

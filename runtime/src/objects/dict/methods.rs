@@ -1,7 +1,7 @@
 //! The Python methods of `dict`.
 
 use super::{DICT, Dict, DictIterator, DictView, Part};
-use crate::objects::protocol::Shared;
+use crate::objects::protocol::{Shared, optional_argument};
 use crate::objects::sequence;
 use crate::{
     Args, Class, CompareOp, Def, Kind, Object, R, Ref, Set, Special, Str, V, args, bail, builtins, error, name, ops,
@@ -37,11 +37,7 @@ impl Dict {
 
     /// What `dict(*args, **keywords)` adds. `callee` is for the error.
     pub fn update_from_args(&self, args: Args<'_>, callee: &str) -> R<()> {
-        match args.positional() {
-            [] => {}
-            [source] => self.update(source)?,
-            sources => bail!(TypeError, "{callee} expected at most 1 argument, got {}", sources.len()),
-        }
+        optional_argument(args.positional(), callee)?.map_or(Ok(()), |source| self.update(source))?;
         args.keywords().try_for_each(|(name, value)| self.set(&name.borrowed(), value.clone()))
     }
 
@@ -201,11 +197,14 @@ impl Dict {
 
     fn fromkeys(class: &Class, iterable: &V, value: Option<&V>) -> R<V> {
         let result = if class.is(&DICT) { Dict::new().into() } else { ops::call(&class.borrowed(), &[])? };
-        let has_distinct_keys = iterable.exact::<Dict>().is_some() || iterable.exact::<Set>().is_some();
-        if let Some(dict) = result.exact::<Dict>().filter(|_| has_distinct_keys) {
-            dict.reserve(ops::len(iterable)?);
+        let add = |dict: &Dict, (hash, key): (i64, V)| dict.set_hashed(hash, &key, value.into());
+        match (result.exact::<Dict>(), iterable.exact::<Dict>(), iterable.exact::<Set>()) {
+            (Some(dict), Some(keys), _) => {
+                keys.positions().try_for_each(|at| add(dict, (keys.hash_at(at), keys.key_at(at))))?
+            }
+            (Some(dict), _, Some(keys)) => keys.entries().try_for_each(|entry| add(dict, entry))?,
+            _ => ops::for_each(iterable, |key| ops::set_item(&result, &key, value.into()))?,
         }
-        ops::for_each(iterable, |key| ops::set_item(&result, &key, value.into()))?;
         Ok(result)
     }
 }

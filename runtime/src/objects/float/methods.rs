@@ -4,9 +4,10 @@ use brevi_text::hex_float;
 use num_bigint::BigInt;
 
 use super::{FLOAT, Float, arithmetic, truncate};
+use crate::objects::protocol::{optional_argument, positional_for};
 use crate::objects::{int, slice};
 use crate::{
-    BinaryOp, Class, CompareOp, Def, FromArg, Kind, Nullable, Object, Parameter, R, Ref, Str, V, bail,
+    Args, BinaryOp, Class, CompareOp, Def, FromArg, Kind, Nullable, Object, Parameter, R, Ref, Str, V, bail,
     binary_operators, builtins, error, ops, rich_comparisons,
 };
 
@@ -83,8 +84,8 @@ binary_operators!(Float, operate;
 
 #[builtins]
 impl Float {
-    fn __new__(class: &Class, x: Option<&V>) -> R<V> {
-        let value = x.map_or(Ok(V::float(0.0)), convert)?;
+    fn __new__(class: &Class, args: Args) -> R<V> {
+        let value = optional_argument(positional_for(class, args)?, "float")?.map_or(Ok(V::float(0.0)), convert)?;
         Ok(if class.is(&FLOAT) { value } else { Float::with_class(class, ops::to_f64(&value)?).into() })
     }
 

@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::List;
 use crate::objects::adapters::Reversed;
 use crate::objects::iterator::ListIterator;
-use crate::objects::protocol::Shared;
+use crate::objects::protocol::{Shared, optional_argument};
 use crate::objects::sequence::{self, Limit, Repeats, Subscript};
 use crate::objects::slice::{Bounds, Selection};
 use crate::{
-    Args, Class, CompareOp, Def, Nullable, Object, R, Ref, Str, V, bail, builtins, error, ops, rich_comparisons,
+    Args, Class, CompareOp, Def, Nullable, Object, R, Ref, Special, Str, V, bail, builtins, error, ops,
+    rich_comparisons,
 };
 
 pub(super) const METHODS: &[&[Def]] = &[List::BUILTINS, List::COMPARISONS, Shared::GENERIC];
@@ -131,7 +132,11 @@ impl List {
         List::with_class(class, Vec::new())
     }
 
-    fn __init__(&self, iterable: Option<&V>) -> R<()> {
+    fn __init__(&self, args: Args) -> R<()> {
+        // Keywords are for a subclass's own `__new__`.
+        let has_own_new = args.has_keywords() && !self.class().inherits(Special::New, List::DEF);
+        let iterable =
+            optional_argument(if has_own_new { args.positional() } else { args.only_positional("list")? }, "list")?;
         self.clear();
         iterable.map_or(Ok(()), |iterable| self.extend(iterable))
     }

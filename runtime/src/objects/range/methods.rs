@@ -141,7 +141,12 @@ impl Range {
     }
 
     fn count(&self, item: &V) -> R<i64> {
-        Ok(self.index_of(item)?.is_some().into())
+        if item.as_int().is_some() && item.exact_kind().is_atom() {
+            return Ok(self.index_of(item)?.is_some().into());
+        }
+        let mut count = 0;
+        ops::for_each(&self.borrowed(), |own| ops::equals(&own, item).map(|is_equal| count += i64::from(is_equal)))?;
+        Ok(count)
     }
 
     fn index(&self, item: &V) -> R<V> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::{FROZEN_SET, SET, Set, Slot};
-use crate::objects::protocol::Shared;
+use crate::objects::protocol::{Shared, optional_argument, positional_for};
 use crate::objects::sequence;
 use crate::{
     Args, BinaryOp, Class, ClassDef, CompareOp, Def, Field, Header, Kind, Object, R, Ref, Special, Str, V, bail,
@@ -151,11 +151,8 @@ impl Set {
 impl Set {
     #[name("__new__")]
     fn new_frozen(class: &Class, args: Args) -> R<Ref<Set>> {
-        let takes_keywords = args.has_keywords() && !class.inherits(Special::Init, &crate::objects::object::OBJECT);
-        let iterable = match if takes_keywords { args.positional() } else { args.only_positional("frozenset")? } {
-            [] => return Ok(Set::with_class(class)),
-            [iterable] => iterable,
-            surplus => bail!(TypeError, "{} expected at most 1 argument, got {}", class.name(), surplus.len()),
+        let Some(iterable) = optional_argument(positional_for(class, args)?, "frozenset")? else {
+            return Ok(Set::with_class(class));
         };
         if let Some(same) = iterable.exact::<Set>().filter(|set| set.is_frozen() && class.is(&FROZEN_SET)) {
             return Ok(same.to_ref());

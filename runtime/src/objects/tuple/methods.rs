@@ -2,9 +2,9 @@
 
 use super::{TUPLE, Tuple};
 use crate::objects::iterator::TupleIterator;
-use crate::objects::protocol::Shared;
+use crate::objects::protocol::{Shared, optional_argument, positional_for};
 use crate::objects::sequence::{self, Limit, Repeats, Subscript};
-use crate::{Class, CompareOp, Def, Object, R, Ref, Str, V, bail, builtins, error, ops, rich_comparisons};
+use crate::{Args, Class, CompareOp, Def, Object, R, Ref, Str, V, bail, builtins, error, ops, rich_comparisons};
 
 pub(super) const METHODS: &[&[Def]] = &[Tuple::BUILTINS, Tuple::COMPARISONS, Shared::GENERIC];
 
@@ -33,7 +33,8 @@ rich_comparisons!(Tuple, &Tuple, compare);
 
 #[builtins]
 impl Tuple {
-    fn __new__(class: &Class, iterable: Option<&V>) -> R<Ref<Tuple>> {
+    fn __new__(class: &Class, args: Args) -> R<Ref<Tuple>> {
+        let iterable = optional_argument(positional_for(class, args)?, "tuple")?;
         let items = iterable.map_or_else(|| Ok(Tuple::empty()), ops::to_tuple)?;
         Ok(if class.is(&TUPLE) { items } else { Tuple::with_class(class, items.items().iter().cloned()) })
     }

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use brevi_runtime::objects::adapters::{Row, positional_for};
+use brevi_runtime::objects::adapters::Row;
+use brevi_runtime::objects::protocol::positional_for;
 use brevi_runtime::{
     Args, BinaryOp, Class, Field, Header, Nullable, Object, R, Ref, Tuple, V, bail, builtins, object, ops,
 };

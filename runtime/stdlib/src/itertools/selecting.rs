@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use brevi_runtime::objects::adapters::{next_matching, positional_for};
+use brevi_runtime::objects::adapters::next_matching;
+use brevi_runtime::objects::protocol::positional_for;
 use brevi_runtime::{
     Args, Class, Field, Header, Object, R, Raised, Ref, V, args, bail, builtins, error, object, ops, vm,
 };
