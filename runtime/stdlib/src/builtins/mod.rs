@@ -49,6 +49,7 @@ pub fn init(module: &Module) -> R<()> {
     module.add("False", false);
     module.add("True", true);
     module.add_classes(CLASSES);
+    module.add("__debug__", crate::settings::settings().optimize == 0);
     module.add("IOError", brevi_runtime::exc::OSError.class());
     module.add("EnvironmentError", brevi_runtime::exc::OSError.class());
     module.add_classes(brevi_runtime::exc::ALL);

@@ -5,6 +5,7 @@ mod info;
 use std::cell::Cell;
 
 use brevi_runtime::objects::frame::FrameObject;
+use brevi_runtime::objects::int;
 use brevi_runtime::{
     Args, Bytes, Dict, Exception, Immortal, Kind, List, Locked, Module, Object, R, Ref, Str, Tuple, V, bail, builtins,
     error, exc, interpreter, name, ops, stack, system,
@@ -163,6 +164,18 @@ impl Sys {
             bail!(ValueError, "switch interval must be strictly positive");
         }
         SWITCH_INTERVAL.set(interval);
+        Ok(())
+    }
+
+    fn get_int_max_str_digits() -> usize {
+        int::max_str_digits()
+    }
+
+    fn set_int_max_str_digits(#[keyword] maxdigits: i32) -> R<()> {
+        if maxdigits != 0 && maxdigits < 640 {
+            bail!(ValueError, "maxdigits must be 0 or larger than 640");
+        }
+        int::set_max_str_digits(maxdigits as usize);
         Ok(())
     }
 
