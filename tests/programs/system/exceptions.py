@@ -42,3 +42,13 @@ Failing()
 with warnings.catch_warnings(record=True) as caught:
     open(__file__, "rb", buffering=1).close()
 print([(warning.category, warning.lineno) for warning in caught])
+for action in ["default", "always", "once", "module", "ignore", "error"]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings(action, "care")
+        try:
+            for _ in range(2):
+                warnings.warn("careful", DeprecationWarning)
+                warnings.warn(DeprecationWarning("careful"))
+        except DeprecationWarning as error:
+            print(repr(error))
+    print(action, len(caught))
