@@ -51,7 +51,10 @@ impl Parameters {
                 continue;
             };
             let name = match &*input.pat {
-                Pat::Ident(pattern) => pattern.ident.unraw().to_string().trim_start_matches('_').to_owned(),
+                Pat::Ident(pattern) => {
+                    let name = pattern.ident.unraw().to_string();
+                    name.strip_prefix('_').unwrap_or(&name).to_owned()
+                }
                 _ => String::new(),
             };
             match (position, name.as_str(), type_name(&input.ty).as_str()) {

@@ -57,7 +57,7 @@ pub(crate) fn raise_in(frame: &Frame, raised: Raised) -> R<V> {
 fn unwind(frame: &Frame, raised: Raised) -> R<()> {
     let (exception, at, body) = (raised.take(), frame.position(), frame.unit.prepared().body());
     let is_reraise = matches!(frame.step().instr, Instr::Reraise { .. } | Instr::RaiseHandled {});
-    if !is_reraise || exception.traceback.get().is_none() {
+    if !is_reraise {
         exception.traceback.set(Traceback::new(exception.traceback.take(), frame.object(), at));
     }
     let handler = body.handler_at(at);

@@ -10,6 +10,7 @@ pub mod builtins;
 mod cache;
 mod codecs;
 mod collections;
+mod contextvars;
 mod errno;
 mod functools;
 mod gc;
@@ -73,6 +74,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_blake2", hashes::init_blake2),
     ("_codecs", codecs::init),
     ("_collections", collections::init),
+    ("_contextvars", contextvars::init),
     ("_frozen_importlib", import::machinery::init),
     ("_frozen_importlib_external", import::machinery::init),
     ("_functools", functools::init),

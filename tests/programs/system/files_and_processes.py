@@ -45,3 +45,11 @@ threads = [threading.Thread(target=work, args=(number,)) for number in range(4)]
 [thread.start() for thread in threads]
 [thread.join() for thread in threads]
 print(sorted(totals), hasattr(local, "value"), threading.Event().wait(0.001))
+
+import contextvars
+
+variable = contextvars.ContextVar("variable", default=0)
+token = variable.set(1)
+context = contextvars.copy_context()
+context.run(variable.set, 2)
+print(variable.get(), context[variable], token.old_value, variable.reset(token), variable.get(), list(context.values()))

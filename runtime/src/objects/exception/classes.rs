@@ -49,7 +49,7 @@ hierarchy! {
     NameError(Exception).builtins(&[Methods::NAME_ERROR]).members(&["name"]);
     UnboundLocalError(NameError);
     OSError(Exception).builtins(&[OsError::BUILTINS]).members(&["errno", "strerror", "filename", "filename2"]);
-    BlockingIOError(OSError);
+    BlockingIOError(OSError).members(&["characters_written"]);
     ChildProcessError(OSError);
     ConnectionError(OSError);
     BrokenPipeError(ConnectionError);

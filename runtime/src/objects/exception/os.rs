@@ -4,12 +4,13 @@ use std::io;
 
 use super::Exception;
 use crate::class::{Special, storage};
-use crate::{Args, Builtin, Class, ClassDef, Object, R, Raised, Ref, Str, Tuple, V, builtins, error, exc, name, ops};
+use crate::{Args, Builtin, Class, ClassDef, Object, R, Raised, Ref, Str, Tuple, V, builtins, error, exc, ops};
 
 const ERRNO: usize = 0;
 const STRERROR: usize = 1;
 const FILENAME: usize = 2;
 const FILENAME2: usize = 3;
+const CHARACTERS_WRITTEN: usize = 4;
 
 impl From<io::Error> for Raised {
     fn from(failure: io::Error) -> Raised {
@@ -67,7 +68,7 @@ fn read_arguments(exception: &Exception, args: &[V]) -> R<()> {
         storage::set_member(exception, STRERROR, message);
         match rest.first().filter(|file| !file.is_none()) {
             Some(count) if exception.class().is(&exc::BlockingIOError) && ops::has_index(count) => {
-                ops::set_attr(&exception.borrowed(), name!("characters_written"), ops::index(count)?)?;
+                storage::set_member(exception, CHARACTERS_WRITTEN, ops::index(count)?);
             }
             Some(file) => {
                 storage::set_member(exception, FILENAME, file);

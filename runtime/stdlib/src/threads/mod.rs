@@ -62,7 +62,7 @@ pub fn pause() {
 }
 
 /// What belongs to the running thread, and goes when it ends.
-fn own_values() -> Ref<Dict> {
+pub fn own_values() -> Ref<Dict> {
     vm().thread.locals.get().into_ref().unwrap_or_else(|_| {
         let values = Dict::new();
         vm().thread.locals.set(values.clone());
