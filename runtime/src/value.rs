@@ -236,7 +236,7 @@ impl V {
     /// The object as a `T`, if its class overrides nothing because it is the builtin one.
     #[inline(always)]
     pub fn exact<T: Object>(&self) -> Option<&T> {
-        self.header().filter(|header| header.exact_kind() == T::KIND)?.downcast()
+        self.header()?.exact()
     }
 
     #[inline(always)]

@@ -18,6 +18,8 @@ pub struct Vm {
     /// How many instructions have been interpreted, while `counts_steps` is set.
     pub(crate) steps: Cell<u64>,
     pub(crate) counts_steps: Cell<bool>,
+    /// Whether sites record what they see, which is of no use if nothing is ever compiled.
+    pub(crate) profiles: Cell<bool>,
     /// How often a loop or a `yield` is passed before its code is compiled.
     pub(crate) warm_count: Cell<u64>,
     pub free_lists: FreeLists,
@@ -51,6 +53,7 @@ static VM: Vm = Vm {
     allocations: Cell::new(0),
     steps: Cell::new(0),
     counts_steps: Cell::new(false),
+    profiles: Cell::new(false),
     warm_count: Cell::new(i64::MAX as u64),
     free_lists: FreeLists::new(),
     characters: [const { Field::new(V::NONE) }; 128],

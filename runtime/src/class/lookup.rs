@@ -9,7 +9,8 @@ use crate::identity::Id;
 use crate::native::{Builtin, NextFn};
 use crate::objects::module::MODULE;
 use crate::objects::object::OBJECT;
-use crate::{Borrowed, Locked, Object, Ref, Str, V};
+use crate::objects::tuple::TUPLE;
+use crate::{Borrowed, Def, Kind, Locked, Object, Ref, Str, V};
 
 /// Where a class's dict keeps an attribute. It is valid until the version of the class that found it changes.
 pub type Entry = NonNull<V>;
@@ -22,6 +23,22 @@ pub enum Hook {
     Custom,
 }
 
+/// Facts about a class that hot paths ask for.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// Whether `__new__` is `object`'s, and makes a plain instance.
+    pub has_plain_new: bool,
+    /// Any other `__new__` that is written in Rust and accepts this class.
+    pub native_new: Option<&'static Def>,
+    /// Whether `__init__` is not `object`'s.
+    pub has_init: bool,
+    /// Whether the `__class__` of an instance is sure to be this class.
+    pub reports_own_class: bool,
+    pub hashes_by_identity: bool,
+    /// Whether instances are tuples that compare and hash as any other.
+    pub is_plain_tuple: bool,
+}
+
 /// What a class has worked out since it last changed.
 pub(super) struct Resolved {
     /// Borrowed from the dicts along the MRO. Zero is "not looked up", and the unbound marker is "absent".
@@ -29,6 +46,7 @@ pub(super) struct Resolved {
     get_hook: Cell<Option<Hook>>,
     set_hook: Cell<Option<Hook>>,
     native_next: Cell<Option<Option<NextFn>>>,
+    traits: Cell<Option<Traits>>,
 }
 
 impl Default for Resolved {
@@ -38,6 +56,7 @@ impl Default for Resolved {
             get_hook: Cell::default(),
             set_hook: Cell::default(),
             native_next: Cell::default(),
+            traits: Cell::default(),
         }
     }
 }
@@ -48,6 +67,7 @@ impl Resolved {
         self.get_hook.take();
         self.set_hook.take();
         self.native_next.take();
+        self.traits.take();
     }
 }
 
@@ -149,10 +169,29 @@ impl Class {
         (get, set)
     }
 
-    /// Whether the `__class__` of an instance is sure to be this class.
-    pub fn reports_own_class(&self) -> bool {
-        let name = crate::name!("__class__");
-        self.get_hook() != Hook::Custom && (self.is_builtin() || self.entry(name) == OBJECT.class().entry(name))
+    #[inline(always)]
+    pub fn traits(&self) -> Traits {
+        self.resolved.traits.get().unwrap_or_else(|| self.resolve_traits())
+    }
+
+    #[cold]
+    fn resolve_traits(&self) -> Traits {
+        use Special::{Eq, Ge, Gt, Hash, Init, Le, Lt, Ne, New};
+        let (new, class) =
+            (self.special(New).and_then(|new| new.into_ref::<Builtin>().ok()), crate::name!("__class__"));
+        let is_sound =
+            |new: &Ref<Builtin>| new.def.signature.role == crate::Role::New && new.accepts_class(&self.borrowed());
+        let traits = Traits {
+            has_plain_new: self.inherits(New, &OBJECT) && self.def.kind() == Kind::Instance,
+            native_new: new.filter(is_sound).map(|new| new.def),
+            has_init: !self.inherits(Init, &OBJECT),
+            reports_own_class: self.get_hook() != Hook::Custom && self.entry(class) == OBJECT.class().entry(class),
+            hashes_by_identity: self.inherits(Hash, &OBJECT),
+            is_plain_tuple: self.def.kind() == Kind::Tuple
+                && [Lt, Le, Eq, Ne, Gt, Ge, Hash].iter().all(|&it| self.inherits(it, &TUPLE)),
+        };
+        self.resolved.traits.set(Some(traits));
+        traits
     }
 
     /// The Rust form of `__next__`, which ends without raising `StopIteration`.

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use def::ClassDef;
-pub use lookup::{Entry, Hook};
+pub use lookup::{Entry, Hook, Traits};
 pub use shape::{Attributes, Shape};
 pub use special::{Operator, Special};
 

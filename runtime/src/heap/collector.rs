@@ -17,23 +17,27 @@ use crate::vm::{self, Interrupt};
 use crate::{Locked, V};
 
 /// The least growth between two collections.
-const LEAST_GROWTH: usize = 2 << 20;
+const LEAST_GROWTH: usize = 1 << 20;
+/// How many objects a collection must free to show that the program makes cycles.
+const NOTABLE_GARBAGE: usize = 2000;
 
 struct Schedule {
     is_enabled: Cell<bool>,
     is_running: Cell<bool>,
     page_limit: Cell<usize>,
-    /// When this much survives a young collection, the next is a full one.
+    /// A collection that starts with the heap this large is a full one.
     full_limit: Cell<usize>,
-    survived: Cell<usize>,
+    is_full_due: Cell<bool>,
+    makes_garbage: Cell<bool>,
 }
 
 static SCHEDULE: Locked<Schedule> = Locked::new(Schedule {
     is_enabled: Cell::new(true),
     is_running: Cell::new(false),
-    page_limit: Cell::new(2 * LEAST_GROWTH),
-    full_limit: Cell::new(4 * LEAST_GROWTH),
-    survived: Cell::new(0),
+    page_limit: Cell::new(3 * LEAST_GROWTH),
+    full_limit: Cell::new(8 * LEAST_GROWTH),
+    is_full_due: Cell::new(false),
+    makes_garbage: Cell::new(false),
 });
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +63,7 @@ pub(super) fn pages_grew(bytes: usize) {
 /// The collection that the heap's growth has asked for.
 pub(crate) fn collect_due() {
     if is_enabled() {
-        collect(if SCHEDULE.survived.get() > SCHEDULE.full_limit.get() { Scope::Full } else { Scope::Young });
+        collect(if SCHEDULE.is_full_due.get() { Scope::Full } else { Scope::Young });
     }
 }
 
@@ -189,11 +193,13 @@ fn reschedule(scope: Scope, freed: usize) {
     let buffer_bytes = BUFFER_BYTES.load(Relaxed);
     let survived = live_bytes + buffer_bytes;
     // A heap with no garbage in it may double; one with garbage is kept tighter.
-    let growth = LEAST_GROWTH.max(if freed == 0 { survived } else { survived / 3 });
+    let makes_garbage = freed >= NOTABLE_GARBAGE || (scope == Scope::Young && SCHEDULE.makes_garbage.get());
+    SCHEDULE.makes_garbage.set(makes_garbage);
+    let growth = LEAST_GROWTH.max(if makes_garbage { survived / 4 } else { survived });
     SCHEDULE.page_limit.set((live_bytes + growth).max(page_bytes + page_bytes / 16));
     BUFFER_LIMIT.store(buffer_bytes + 2 * growth, Relaxed);
-    SCHEDULE.survived.set(survived);
     if scope == Scope::Full {
-        SCHEDULE.full_limit.set(survived + LEAST_GROWTH.max(if freed == 0 { 2 * survived } else { survived / 2 }));
+        SCHEDULE.full_limit.set(survived + if makes_garbage { survived / 2 } else { 2 * survived });
     }
+    SCHEDULE.is_full_due.set(survived + growth > SCHEDULE.full_limit.get());
 }

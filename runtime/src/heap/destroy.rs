@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::{Header, Kind, flag, pages};
 use crate::class::{Special, storage};
 use crate::objects::weakref;
-use crate::{Generator, Int, List, Locked, Str, Tuple, V, args, error, ops, vm};
+use crate::{Dict, Generator, Int, List, Locked, Str, Tuple, V, args, error, ops, vm};
 
 /// Past this depth, objects wait in a queue, so that a long chain does not exhaust the stack.
 const DEEPEST: u32 = 200;
@@ -43,12 +43,14 @@ unsafe fn destroy_container(cell: NonNull<Header>) {
         return TOO_DEEP.borrow_mut().push(header.borrowed().to_value());
     }
     vm().destruction_depth.set(depth + 1);
-    if !(header.has(flag::WEAKLY_REFERENCED) || needs_finalizer(header)) || take_leave(header) {
+    let is_silent = matches!(header.exact_kind(), Kind::Tuple | Kind::List | Kind::Dict);
+    if is_silent || !(header.has(flag::WEAKLY_REFERENCED) || needs_finalizer(header)) || take_leave(header) {
         // SAFETY: nothing refers to the object, and the kinds say which struct it is.
         unsafe {
             match header.exact_kind() {
                 Kind::Tuple => cell.cast::<Tuple>().drop_in_place(),
                 Kind::List => cell.cast::<List>().drop_in_place(),
+                Kind::Dict => cell.cast::<Dict>().drop_in_place(),
                 _ => drop(drop_contents(header)),
             }
             pages::free(cell);

@@ -67,3 +67,27 @@ unsafe impl GlobalAlloc for Counting {
         grew(moved, size)
     }
 }
+
+unsafe extern "C" {
+    fn mi_manage_os_memory(start: *mut u8, size: usize, committed: bool, pinned: bool, zeroed: bool, node: i32)
+    -> bool;
+    safe fn mi_collect(force: bool);
+}
+
+/// Gives the allocator its first memory in ordinary pages. Left to itself it asks for huge ones, which make a large
+/// heap faster, but cost a small program several megabytes and the time to clear them. Call it before allocating.
+pub fn start_small() {
+    const SIZE: usize = 96 << 20;
+    if let Some(start) = crate::stack::map(SIZE) {
+        // SAFETY: the mapping is new, zeroed, and used for nothing else.
+        unsafe {
+            libc::madvise(start.as_ptr().cast(), SIZE, libc::MADV_NOHUGEPAGE);
+            mi_manage_os_memory(start.as_ptr(), SIZE, true, false, true, -1);
+        }
+    }
+}
+
+/// Returns to the system what the calling thread has freed.
+pub fn trim() {
+    mi_collect(true);
+}

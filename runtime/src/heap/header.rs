@@ -216,6 +216,15 @@ impl Header {
     }
 
     #[inline(always)]
+    pub fn exact<T: Object>(&self) -> Option<&T> {
+        if matches!(T::KIND, Kind::Native | Kind::Instance) {
+            return self.downcast().filter(|_| self.exact_kind() == T::KIND);
+        }
+        // SAFETY: an exact kind other than `Instance` is also the object's kind.
+        (self.exact_kind() == T::KIND).then(|| unsafe { &*std::ptr::from_ref(self).cast() })
+    }
+
+    #[inline(always)]
     pub fn borrowed(&self) -> Borrowed<'_> {
         // SAFETY: a header's address is its object's word.
         unsafe { Borrowed::from_bits(std::ptr::from_ref(self) as u64) }

@@ -183,7 +183,7 @@ impl Pages {
 
     fn map_chunk(&mut self) -> NonNull<Header> {
         // A huge page saves 511 faults but is zeroed all at once, which only a program that has grown is glad of.
-        const SMALL_HEAP_CHUNKS: usize = 2;
+        const SMALL_HEAP_CHUNKS: usize = 8;
         let start = crate::stack::map(2 * CHUNK).unwrap_or_else(|| super::out_of_memory()).as_ptr();
         let skipped = start.align_offset(CHUNK);
         self.chunks += 1;

@@ -248,6 +248,20 @@ impl Step {
         }
     }
 
+    /// Adds the attribute, if this site's first entry does that for this object. Otherwise gives the value back.
+    #[inline(always)]
+    pub(super) fn add_attr(&self, object: &V, value: V) -> Option<V> {
+        let first = self.first.get();
+        let Some(header) =
+            object.header().filter(|header| header.shape().id() == first.key && first.route == Route::NewSlot)
+        else {
+            return Some(value);
+        };
+        // SAFETY: the key is current, so the class still has the shape.
+        storage::push(header, unsafe { first.grown_shape().as_ref() }, value);
+        None
+    }
+
     #[inline(never)]
     pub(crate) fn store_attr(&self, object: &V, name: &Str, value: V) -> R<()> {
         let access = self.access(object, || Access::for_store(object.shape(), name));

@@ -59,10 +59,13 @@ impl Frame {
         self.registers.set(registers);
         // SAFETY: the caller's promise. Constant registers borrow from the code, which the unit keeps.
         unsafe {
-            (0..prepared.parameters).for_each(|index| registers.add(index).write(parameter(index)));
+            for index in 0..prepared.parameters {
+                registers.add(index).write(parameter(index));
+            }
             // Volatile, so that these short loops do not become calls to `memset` and `memcpy`.
-            (prepared.parameters..prepared.owning_registers)
-                .for_each(|index| registers.add(index).write_volatile(V::UNBOUND));
+            for index in prepared.parameters..prepared.owning_registers {
+                registers.add(index).write_volatile(V::UNBOUND);
+            }
             for index in 0..prepared.registers - prepared.owning_registers {
                 registers.add(prepared.owning_registers + index).write_volatile(prepared.constants.add(index).read());
             }
@@ -168,8 +171,10 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn clear_registers(&self) {
         let registers = self.registers.get();
-        // SAFETY: each is dropped once, and the frame never runs again.
-        (0..self.unit.prepared().owning_registers).for_each(|index| unsafe { registers.add(index).drop_in_place() });
+        for index in 0..self.unit.prepared().owning_registers {
+            // SAFETY: each is dropped once, and the frame never runs again.
+            unsafe { registers.add(index).drop_in_place() };
+        }
     }
 
     /// Makes a frame on the thread's stacks, runs `body` with it, and takes it down.

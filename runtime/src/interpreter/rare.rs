@@ -71,11 +71,6 @@ pub(super) fn perform(frame: &Frame, step: &Step) -> R<Option<V>> {
             regs.release_all(body.srcs(args));
             regs.set(dst, result);
         }
-        Instr::GetIter { dst, iterable } => {
-            step.note(0, &regs.read(iterable));
-            let iterator = ops::iter(&regs.own(iterable))?;
-            regs.set(dst, iterator);
-        }
 
         Instr::Raise { exception } => return Err(error::raise_value(regs.own(exception))),
         Instr::RaiseFrom { exception, cause } => {

@@ -52,7 +52,9 @@ impl Registers {
 
     #[inline(always)]
     pub fn release_all(self, srcs: &[Src]) {
-        srcs.iter().for_each(|&src| self.release(src));
+        for &src in srcs {
+            self.release(src);
+        }
     }
 
     /// # Safety

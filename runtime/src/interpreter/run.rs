@@ -7,14 +7,18 @@ use super::{Frame, Prepared, Registers, rare, variables};
 use crate::objects::iterator::{ListIterator, RangeIterator};
 use crate::objects::traceback::Traceback;
 use crate::{
-    Args, BinaryOp, Borrowed, CompareOp, Function, Kind, List, R, Raised, Str, Tuple, V, error, ops, tier, vm,
+    Args, BinaryOp, Borrowed, Builtin, CompareOp, Function, Kind, List, R, Raised, Str, Tuple, V, error, ops, tier, vm,
 };
 
 /// Runs the frame from its current instruction until it returns, yields or lets an exception out.
 #[inline(never)]
 pub(crate) fn execute(frame: &Frame) -> R<V> {
     loop {
-        let result = if vm().counts_steps.get() { run_counted(frame) } else { run::<false>(frame) };
+        let result = match (vm().counts_steps.get(), vm().profiles.get()) {
+            (false, false) => run::<false, false>(frame),
+            (false, true) => run::<false, true>(frame),
+            (true, _) => run_counted(frame),
+        };
         match result {
             Ok(value) => return Ok(value),
             Err(raised) => unwind(frame, raised)?,
@@ -24,7 +28,7 @@ pub(crate) fn execute(frame: &Frame) -> R<V> {
 
 #[inline(never)]
 fn run_counted(frame: &Frame) -> R<V> {
-    run::<true>(frame)
+    run::<true, true>(frame)
 }
 
 #[inline(always)]
@@ -72,26 +76,31 @@ fn unwind(frame: &Frame, raised: Raised) -> R<()> {
 }
 
 #[inline(always)]
-fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
+fn run<const IS_COUNTED: bool, const PROFILES: bool>(frame: &Frame) -> R<V> {
     let (prepared, regs) = (frame.unit.prepared(), frame.registers());
     let step_at = |label: Label| prepared.steps.as_ptr().wrapping_add(label.0 as usize);
-    let mut next = frame.step.get();
+    let mut current = frame.step.get();
     loop {
-        frame.step.set(next);
+        frame.step.set(current);
         // SAFETY: jumps are verified, and the last instruction does not fall through.
-        let step = unsafe { &*next };
-        next = next.wrapping_add(1);
+        let step = unsafe { &*current };
         if IS_COUNTED {
             vm().steps.update(|steps| steps + 1);
+        }
+        let profile = PROFILES.then_some(step);
+        macro_rules! jump {
+            ($target:expr) => {{
+                current = $target;
+                continue;
+            }};
         }
         macro_rules! branch {
             ($is_taken:expr, $target:expr) => {
                 if $is_taken {
-                    step.mark(Mark::Jumped);
-                    next = step_at($target);
-                } else {
-                    step.mark(Mark::FellThrough);
+                    profile.inspect(|step| step.mark(Mark::Jumped));
+                    jump!(step_at($target));
                 }
+                profile.inspect(|step| step.mark(Mark::FellThrough));
             };
         }
         match step.instr {
@@ -117,13 +126,13 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
             Instr::StoreCell { cell, value } => frame.cell(cell).set(regs.own(value)),
 
             Instr::Binary { op, dst, left, right, .. } => {
-                match immediate_binary(step, op, &regs.read(left), &regs.read(right)) {
+                match immediate_binary(profile, op, &regs.read(left), &regs.read(right)) {
                     Some(result) => regs.set(dst, result),
                     None => binary(step, regs)?,
                 }
             }
             Instr::Compare { op, dst, left, right } => {
-                let result = match immediate_compare(step, op, &regs.read(left), &regs.read(right)) {
+                let result = match immediate_compare(profile, op, &regs.read(left), &regs.read(right)) {
                     Some(truth) => V::bool(truth),
                     None => compare(step, regs, op, left, right)?,
                 };
@@ -141,7 +150,11 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                 let held = regs.read(object);
                 match step.inline_slot(&held) {
                     Some(slot) => slot.set(regs.own(value)),
-                    None => step.store_attr(&held, prepared.name(name), regs.own(value))?,
+                    None => {
+                        if let Some(value) = step.add_attr(&held, regs.own(value)) {
+                            step.store_attr(&held, prepared.name(name), value)?;
+                        }
+                    }
                 }
                 regs.release(object);
             }
@@ -157,7 +170,7 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                     held.exact::<List>().zip(index.as_small_int()).and_then(|(list, index)| list.get(index as usize));
                 let item = match listed {
                     Some(item) => {
-                        step.note_kinds(Kind::List, Kind::SmallInt);
+                        profile.inspect(|step| step.note_kinds(Kind::List, Kind::SmallInt));
                         item
                     }
                     None => get_item(step, regs, object, key)?,
@@ -173,7 +186,7 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                     .filter(|&(list, index)| (index as usize) < list.len())
                 {
                     Some((list, index)) => {
-                        step.note_kinds(Kind::List, Kind::SmallInt);
+                        profile.inspect(|step| step.note_kinds(Kind::List, Kind::SmallInt));
                         drop(list.replace(index as usize, regs.own(value)));
                     }
                     None => set_item(step, regs, object, key, value)?,
@@ -190,7 +203,7 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
             }
             Instr::Unpack { source, targets } => {
                 let (held, targets) = (regs.own(source), prepared.body().targets(targets));
-                step.note(0, &held);
+                profile.inspect(|step| step.note(0, &held));
                 match held.exact::<Tuple>().filter(|tuple| tuple.len() == targets.len()) {
                     Some(tuple) => targets.zip(tuple.items()).for_each(|(target, item)| regs.set(target, item.clone())),
                     None => rare::unpack(regs, held, targets, None)?,
@@ -201,22 +214,22 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                 regs.set(dst, result);
             }
 
-            Instr::Jump { target } => next = step_at(target),
+            Instr::Jump { target } => jump!(step_at(target)),
             Instr::Loop { header } => {
                 vm::poll()?;
-                next = step_at(header);
-                if tier::is_warm(step) {
-                    frame.step.set(next);
+                if PROFILES && tier::is_warm(step) {
+                    frame.step.set(step_at(header));
                     if let Some(yielded) = tier::enter_warm(frame, step)? {
                         return Ok(yielded);
                     }
-                    next = frame.step.get();
+                    jump!(frame.step.get());
                 }
+                jump!(step_at(header));
             }
             Instr::JumpIf { when, value, target } => {
                 let truth = match regs.read(value).as_bool() {
                     Some(truth) => {
-                        step.note_kinds(Kind::Bool, Kind::Bool);
+                        profile.inspect(|step| step.note_kinds(Kind::Bool, Kind::Bool));
                         truth
                     }
                     None => truth(step, regs, value)?,
@@ -224,7 +237,7 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                 branch!(truth == when, target);
             }
             Instr::JumpIfCompare { op, when, left, right, target } => {
-                let truth = match immediate_compare(step, op, &regs.read(left), &regs.read(right)) {
+                let truth = match immediate_compare(profile, op, &regs.read(left), &regs.read(right)) {
                     Some(truth) => truth,
                     None => ops::truth(&compare(step, regs, op, left, right)?)?,
                 };
@@ -232,17 +245,22 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
             }
             Instr::ForNext { dst, iterator, done } => {
                 let held = regs.get(iterator);
-                step.note(0, &held);
+                profile.inspect(|step| step.note(0, &held));
                 let item = match (held.downcast::<RangeIterator>(), held.downcast::<ListIterator>()) {
                     (Some(range), _) => range.step(),
                     (_, Some(list)) => list.step(),
                     _ => next_item(&held)?,
                 };
-                branch!(item.is_none(), done);
-                match item {
-                    Some(item) => regs.set(dst, item),
-                    None => regs.set(iterator, V::UNBOUND),
-                }
+                let has_ended = item.is_none();
+                regs.set(if has_ended { iterator } else { dst }, item.unwrap_or(V::UNBOUND));
+                branch!(has_ended, done);
+            }
+            Instr::GetIter { dst, iterable } => {
+                let iterable = regs.own(iterable);
+                profile.inspect(|step| step.note(0, &iterable));
+                let iterator = ops::iter(&iterable)?;
+                drop(iterable);
+                regs.set(dst, iterator);
             }
             Instr::Return { value } => return Ok(regs.own(value)),
             Instr::Yield { value, .. } => return Ok(frame.suspend(regs.own(value))),
@@ -252,17 +270,18 @@ fn run<const IS_COUNTED: bool>(frame: &Frame) -> R<V> {
                 }
             }
         }
+        current = current.wrapping_add(1);
     }
 }
 
 #[inline(always)]
-fn immediate_binary(step: &Step, op: BinaryOp, left: &V, right: &V) -> Option<V> {
+fn immediate_binary(profile: Option<&Step>, op: BinaryOp, left: &V, right: &V) -> Option<V> {
     if let (Some(left), Some(right)) = (left.as_small_int(), right.as_small_int()) {
-        step.note_kinds(Kind::SmallInt, Kind::SmallInt);
+        profile.inspect(|step| step.note_kinds(Kind::SmallInt, Kind::SmallInt));
         return V::small_int(if op == BinaryOp::Add { left + right } else { ops::small_int_binary(op, left, right)? });
     }
     let result = ops::float_binary(op, left.as_small_float()?, right.as_small_float()?)?;
-    step.note_kinds(Kind::Float, Kind::Float);
+    profile.inspect(|step| step.note_kinds(Kind::Float, Kind::Float));
     V::small_float(result)
 }
 
@@ -292,17 +311,17 @@ fn binary(step: &Step, regs: Registers) -> R<()> {
 }
 
 #[inline(always)]
-fn immediate_compare(step: &Step, op: CompareOp, left: &V, right: &V) -> Option<bool> {
+fn immediate_compare(profile: Option<&Step>, op: CompareOp, left: &V, right: &V) -> Option<bool> {
     if op as u8 > CompareOp::Ge as u8 {
         let is_identity = matches!(op, CompareOp::Is | CompareOp::IsNot) && !left.is_object() && !right.is_object();
         return is_identity.then(|| left.is(right) == (op == CompareOp::Is));
     }
     if let (Some(left), Some(right)) = (left.as_small_int(), right.as_small_int()) {
-        step.note_kinds(Kind::SmallInt, Kind::SmallInt);
+        profile.inspect(|step| step.note_kinds(Kind::SmallInt, Kind::SmallInt));
         return Some(ops::satisfies(op, Some(left.cmp(&right))));
     }
     let order = left.as_small_float()?.partial_cmp(&right.as_small_float()?);
-    step.note_kinds(Kind::Float, Kind::Float);
+    profile.inspect(|step| step.note_kinds(Kind::Float, Kind::Float));
     Some(ops::satisfies(op, order))
 }
 
@@ -352,7 +371,7 @@ fn call(step: &Step, regs: Registers, prepared: &Prepared) -> R<V> {
     if let Some(function) = target.downcast::<Function>() {
         // SAFETY: the callee takes its own reference before any Python code runs.
         let unit = unsafe { function.peek_unit() };
-        if step.first.get().key != unit.id && !has_receiver {
+        if step.first.get().key != unit.id && !has_receiver && vm().profiles.get() {
             step.note_callee(&target);
         }
         if !keywords && unit.takes_exactly(srcs.len()) {
@@ -360,12 +379,18 @@ fn call(step: &Step, regs: Registers, prepared: &Prepared) -> R<V> {
                 .enter_with(function, srcs.len(), |index| regs.own(srcs[index]))
                 .inspect(|_| regs.release(callee));
         }
-    } else {
+    } else if vm().profiles.get() {
         step.note_call(&target, has_receiver, srcs.iter().map(|&src| regs.read(src)));
     }
-    let result = with_operands(regs, srcs, |values| match values.split_last().filter(|_| keywords) {
-        Some((names, values)) => ops::call_with(&target, Args::with_names(values, names.downcast())),
-        None => ops::call(&target, values),
+    let result = with_operands(regs, srcs, |values| {
+        let args = match values.split_last().filter(|_| keywords) {
+            Some((names, values)) => Args::with_names(values, names.downcast()),
+            None => Args::new(values),
+        };
+        match target.downcast::<Builtin>() {
+            Some(builtin) if builtin.is_unbound_function() => builtin.def.invoke(args),
+            _ => ops::call_with(&target, args),
+        }
     })?;
     regs.release(callee);
     regs.release_all(srcs);
@@ -379,7 +404,9 @@ pub(super) fn with_operands<T>(regs: Registers, srcs: &[Src], use_them: impl FnO
     let first = stack.replace(stack.get().wrapping_add(srcs.len()));
     // SAFETY: the headroom holds any list, the space is reserved, and the registers keep the values alive.
     let result = unsafe {
-        srcs.iter().enumerate().for_each(|(index, &src)| first.add(index).cast::<Borrowed<'_>>().write(regs.read(src)));
+        for (index, &src) in srcs.iter().enumerate() {
+            first.add(index).cast::<Borrowed<'_>>().write(regs.read(src));
+        }
         use_them(std::slice::from_raw_parts(first, srcs.len()))
     };
     stack.set(first);

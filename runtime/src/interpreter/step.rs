@@ -68,7 +68,7 @@ impl Step {
 
     /// Marks the site as run, and returns whether this is the first time.
     #[inline(always)]
-    pub(super) fn is_first_run(&self) -> bool {
+    pub(crate) fn is_first_run(&self) -> bool {
         let is_first = !self.has(Mark::Ran);
         self.mark(Mark::Ran);
         is_first
@@ -95,6 +95,9 @@ impl Step {
     /// Records an operand's kind, and its shape if the kind does not imply one.
     #[inline(always)]
     pub(super) fn note(&self, operand: u16, value: &V) {
+        if !crate::vm().profiles.get() {
+            return;
+        }
         let kind = value.exact_kind();
         self.word.update(|word| word | u64::from(kind.bit()) << (32 * operand));
         if matches!(kind, Kind::Instance | Kind::Native) {

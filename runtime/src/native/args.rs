@@ -1,7 +1,5 @@
 //! The arguments of a call, which are passed without building a tuple or a dict.
 
-use smallvec::SmallVec;
-
 use crate::{Borrowed, Dict, R, Ref, Str, Tuple, V, bail};
 
 /// Borrowed values, of which the last are named by `names`.
@@ -86,9 +84,17 @@ impl<'a> Args<'a> {
     /// Runs `call` with `first` in front of these arguments.
     #[inline]
     pub fn prepended<T>(self, first: &V, call: impl FnOnce(Args<'_>) -> T) -> T {
-        let mut values = SmallVec::<[Borrowed<'_>; 8]>::with_capacity(self.values.len() + 1);
-        values.push(first.borrowed());
-        self.values.iter().for_each(|value| values.push(value.borrowed()));
-        call(Args { values: Borrowed::values(&values), names: self.names })
+        const USUAL: usize = 6;
+        let (mut few, many);
+        let values = if self.values.len() < USUAL {
+            few = [first.borrowed(); USUAL];
+            // Each by its own test, so that this does not become a call to `memcpy`.
+            (1..USUAL).for_each(|index| few[index] = self.values.get(index - 1).unwrap_or(first).borrowed());
+            &few[..=self.values.len()]
+        } else {
+            many = std::iter::once(first).chain(self.values).map(V::borrowed).collect::<Vec<_>>();
+            &many
+        };
+        call(Args { values: Borrowed::values(values), names: self.names })
     }
 }

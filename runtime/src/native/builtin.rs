@@ -66,6 +66,12 @@ impl Builtin {
         self.def.signature.role == Role::Method && self.receiver.is_unbound()
     }
 
+    /// Whether calling it is just calling its `Def`.
+    #[inline(always)]
+    pub fn is_unbound_function(&self) -> bool {
+        matches!(self.def.signature.role, Role::Function | Role::Method) && self.receiver.is_unbound()
+    }
+
     /// What it becomes when it is found on a class.
     pub(crate) fn descriptor_get(&self, instance: Option<&V>, class: &Class) -> V {
         match (self.def.signature.role, instance) {
@@ -94,7 +100,7 @@ impl Builtin {
 
     /// Whether a constructor or class method can be called with this as its class.
     pub fn accepts_class(&self, class: &V) -> bool {
-        self.check_class(Some(class)).map_err(error::Raised::take).is_ok()
+        error::preserving(|| self.check_class(Some(class)).map_err(error::Raised::take).is_ok())
     }
 
     /// A constructor may rely on its class being stored as the struct that it builds.

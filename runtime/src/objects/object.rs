@@ -17,7 +17,7 @@ pub struct Instance {}
 /// `object.__new__`.
 #[inline]
 pub(crate) fn new_instance(class: &Class, args: Args<'_>) -> R<V> {
-    if !args.values().is_empty() && class.inherits(Special::Init, &OBJECT) {
+    if !args.values().is_empty() && !class.traits().has_init {
         bail!(TypeError, "{}() takes no arguments", class.display_name());
     }
     if class.has(ClassFlags::ABSTRACT) {

@@ -100,29 +100,14 @@ pub fn count<T: Borrow<V>>(mut items: impl Iterator<Item = T>, wanted: &V) -> R<
     items.try_fold(0, |count, item| Ok(count + usize::from(ops::equals(item.borrow(), wanted)?)))
 }
 
-/// `left < right`, if that can be told without running Python code. Tuples are looked into.
+/// `left < right`, if that can be told without running Python code. Most tuples differ in a leading int.
 #[inline(always)]
 pub fn plain_less_than(left: &V, right: &V) -> Option<bool> {
-    #[inline(always)]
-    fn order(left: &V, right: &V) -> Option<Option<Ordering>> {
-        if let (Some(left), Some(right)) = (left.as_small_int(), right.as_small_int()) {
-            Some(Some(left.cmp(&right)))
-        } else if let (Some(left), Some(right)) = (left.as_small_float(), right.as_small_float()) {
-            Some(left.partial_cmp(&right))
-        } else {
-            ops::plain_order(left, right)
-        }
+    let first = |value: &V| value.exact::<Tuple>()?.items().first()?.as_small_int();
+    match first(left).zip(first(right)).filter(|(left, right)| left != right) {
+        Some((left, right)) => Some(left < right),
+        None => ops::plain_order(left, right).map(|order| order == Some(Ordering::Less)),
     }
-    let (Some(left), Some(right)) = (left.exact::<Tuple>(), right.exact::<Tuple>()) else {
-        return order(left, right).map(|order| order == Some(Ordering::Less));
-    };
-    for (left, right) in left.items().iter().zip(right.items()).filter(|(left, right)| !left.is(right)) {
-        match order(left, right)? {
-            Some(Ordering::Equal) => {}
-            order => return Some(order == Some(Ordering::Less)),
-        }
-    }
-    Some(left.len() < right.len())
 }
 
 /// `left < right`, for the inner loop of a sort or a search.

@@ -32,9 +32,23 @@ pub fn float_binary(op: BinaryOp, left: f64, right: f64) -> Option<f64> {
         BinaryOp::Sub => Some(left - right),
         BinaryOp::Mul => Some(left * right),
         BinaryOp::TrueDiv => (right != 0.0).then(|| left / right),
-        BinaryOp::Pow => Some(left.powf(right)).filter(|power| power.is_finite()),
+        BinaryOp::Pow => Some(float_power(left, right)).filter(|power| power.is_finite()),
         _ => None,
     }
+}
+
+/// C's `pow`, bit for bit.
+#[inline]
+pub fn float_power(base: f64, exponent: f64) -> f64 {
+    // `pow` is within 0.52 units in the last place, so it agrees with the rounded square unless that was nearly a tie.
+    if exponent == 2.0 && (1e-100..1e100).contains(&base.abs()) {
+        let square = base * base;
+        let (error, unit) = (base.mul_add(base, -square).abs(), square - square.next_down());
+        if error < 0.45 * unit {
+            return square;
+        }
+    }
+    base.powf(exponent)
 }
 
 /// An immediate float, or an immediate int that a float holds exactly.

@@ -1,8 +1,7 @@
 //! Calling things.
 
 use crate::class::TYPE;
-use crate::objects::descriptor::StaticMethod;
-use crate::objects::object::{self, OBJECT};
+use crate::objects::object;
 use crate::stack::Depth;
 use crate::{Args, Builtin, Class, Dict, Function, Kind, Method, Object, R, Special, Str, Tuple, V, bail, name};
 
@@ -61,14 +60,18 @@ pub fn takes_receiver(attribute: &V) -> bool {
 }
 
 /// Calls something found on the class of `args[0]`, as a method of that object.
-#[inline]
+#[inline(always)]
 pub fn call_unbound(method: &V, args: &[V]) -> R<V> {
     call_unbound_with(method, Args::new(args))
 }
 
-#[inline]
+#[inline(always)]
 pub fn call_unbound_with(method: &V, args: Args<'_>) -> R<V> {
-    if takes_receiver(method) { call_with(method, args) } else { bind_and_call(method, args) }
+    match (method.downcast::<Builtin>(), method.downcast::<Function>()) {
+        (Some(builtin), _) if builtin.is_unbound_method() => builtin.def.invoke(args),
+        (_, Some(function)) => function.call(args),
+        _ => bind_and_call(method, args),
+    }
 }
 
 #[cold]
@@ -101,23 +104,18 @@ pub fn instantiate(class: &Class, args: Args<'_>) -> R<V> {
             _ => {}
         }
     }
-    let new = class.special(Special::New).unwrap_or_default();
-    let instance = match new.downcast::<Builtin>() {
-        Some(new) if new.belongs_to(&OBJECT) && class.def().kind() == Kind::Instance => {
-            object::new_instance(class, args)?
-        }
-        Some(new) => args.prepended(&class.borrowed(), |args| new.call(args))?,
+    let traits = class.traits();
+    let instance = match traits.native_new {
+        _ if traits.has_plain_new => object::new_instance(class, args)?,
+        Some(new) => args.prepended(&class.borrowed(), |args| new.invoke(args))?,
         None => {
-            let new = new
-                .exact::<StaticMethod>()
-                .map_or_else(|| super::bind_to_class(&new, class), |new| Ok(new.function()))?;
+            let new = super::bind_to_class(&class.special(Special::New).unwrap_or_default(), class)?;
             args.prepended(&class.borrowed(), |args| call_with(&new, args))?
         }
     };
-    if instance.class().is_subclass(class)
-        && let Some(init) = instance.class().special(Special::Init)
-        && !init.downcast::<Builtin>().is_some_and(|init| init.belongs_to(&OBJECT))
-    {
+    let made = instance.class();
+    if made.traits().has_init && made.is_subclass(class) {
+        let init = made.special(Special::Init).unwrap_or_default();
         check_init_result(&args.prepended(&instance, |args| call_unbound_with(&init, args))?)?;
     }
     Ok(instance)

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::stack::Depth;
-use crate::{Bytes, CompareOp, Dict, Kind, List, R, Set, Special, Str, Tuple, V, args, bail, error, exc};
+use crate::{Bytes, CompareOp, Dict, Kind, List, Object, R, Set, Special, Str, Tuple, V, args, bail, error, exc};
 
 /// Whether operands in this order satisfy a rich comparison. `None` is the order of a NaN.
 #[inline(always)]
@@ -13,12 +13,58 @@ pub fn satisfies(op: CompareOp, order: Option<Ordering>) -> bool {
     order.map_or(op == CompareOp::Ne, |order| ACCEPTED >> (3 * op as i32 + order as i32 + 1) & 1 != 0)
 }
 
-/// The order of two exact numbers, strings or bytes. The inner `None` is the order of a NaN.
-#[inline]
+/// Nested tuples are looked into this far before the general path, which checks the stack, takes over.
+const DEEPEST: u32 = 8;
+
+/// The items of a tuple whose class leaves comparing and hashing alone, as a named tuple's does.
+#[inline(always)]
+pub fn plain_items(value: &V) -> Option<&[V]> {
+    value
+        .downcast::<Tuple>()
+        .filter(|tuple| tuple.is_exact() || tuple.class().traits().is_plain_tuple)
+        .map(Tuple::items)
+}
+
+/// The order of two exact numbers, strings or bytes, or of tuples or lists of such. The inner `None` is the order of a
+/// NaN.
+#[inline(always)]
 pub fn plain_order(left: &V, right: &V) -> Option<Option<Ordering>> {
+    order_within(left, right, DEEPEST)
+}
+
+#[inline(always)]
+fn order_within(left: &V, right: &V, depth: u32) -> Option<Option<Ordering>> {
+    match (left.as_small_int(), right.as_small_int()) {
+        (Some(left), Some(right)) => Some(Some(left.cmp(&right))),
+        _ => object_order(left, right, depth),
+    }
+}
+
+fn object_order(left: &V, right: &V, depth: u32) -> Option<Option<Ordering>> {
+    if let (Some(left), Some(right)) = (plain_items(left), plain_items(right)) {
+        return sequence_order(left, right, depth.checked_sub(1)?);
+    } else if let (Some(left), Some(right)) = (left.exact::<List>(), right.exact::<List>()) {
+        // SAFETY: no Python code runs.
+        return unsafe { sequence_order(left.items(), right.items(), depth.checked_sub(1)?) };
+    }
+    atom_order(left, right)
+}
+
+#[inline(always)]
+fn sequence_order(left: &[V], right: &[V], depth: u32) -> Option<Option<Ordering>> {
+    for (left, right) in left.iter().zip(right).filter(|(left, right)| !left.is(right)) {
+        match order_within(left, right, depth)? {
+            Some(Ordering::Equal) => {}
+            order => return Some(order),
+        }
+    }
+    Some(Some(left.len().cmp(&right.len())))
+}
+
+#[inline(always)]
+fn atom_order(left: &V, right: &V) -> Option<Option<Ordering>> {
     use Kind::{Bool, Float, Int, SmallInt};
     Some(match (left.exact_kind(), right.exact_kind()) {
-        (SmallInt, SmallInt) => Some((left.bits() as i64).cmp(&(right.bits() as i64))),
         (Float, Float) => left.as_float()?.partial_cmp(&right.as_float()?),
         (Kind::Str, Kind::Str) => Some(left.downcast::<Str>()?.bytes().cmp(right.downcast::<Str>()?.bytes())),
         (SmallInt | Int | Bool, SmallInt | Int | Bool) => Some(left.as_int()?.cmp(&right.as_int()?)),
@@ -29,42 +75,38 @@ pub fn plain_order(left: &V, right: &V) -> Option<Option<Ordering>> {
     })
 }
 
-/// Whether two values that are not the same object are equal, if that can be told without running Python code.
-#[inline]
+/// Whether two values are equal, if that can be told without running Python code.
+#[inline(always)]
 pub fn plain_equals(left: &V, right: &V) -> Option<bool> {
-    const DEEPEST: u32 = 8;
+    equals_within(left, right, DEEPEST)
+}
+
+#[inline(always)]
+fn equals_within(left: &V, right: &V, depth: u32) -> Option<bool> {
     if left.as_small_int().is_some() && right.as_small_int().is_some() {
         return Some(left.is(right));
     }
-    plain_equals_within(left, right, DEEPEST)
+    match (left.exact::<Str>(), right.exact::<Str>()) {
+        (Some(left), Some(right)) => Some(left.equals(right)),
+        _ => objects_equal(left, right, depth),
+    }
 }
 
-fn plain_equals_within(left: &V, right: &V, depth: u32) -> Option<bool> {
-    const PLAIN: u32 = Kind::SmallInt.bit()
-        | Kind::Bool.bit()
-        | Kind::None.bit()
-        | Kind::Float.bit()
-        | Kind::Int.bit()
-        | Kind::Str.bit()
-        | Kind::Bytes.bit()
-        | Kind::Tuple.bit();
-    match (left.exact_kind(), right.exact_kind()) {
-        (Kind::Str, Kind::Str) => Some(left.downcast::<Str>()?.equals(right.downcast()?)),
-        (Kind::Tuple, Kind::Tuple) => {
-            let (left, right) = (left.downcast::<Tuple>()?.items(), right.downcast::<Tuple>()?.items());
-            for (left, right) in left.iter().zip(right).filter(|(left, right)| !left.is(right)) {
-                let are_ints = left.as_small_int().is_some() && right.as_small_int().is_some();
-                if are_ints || !plain_equals_within(left, right, depth.checked_sub(1)?)? {
-                    return Some(false);
-                }
+fn objects_equal(left: &V, right: &V, depth: u32) -> Option<bool> {
+    if let (Some(left), Some(right)) = (plain_items(left), plain_items(right)) {
+        for (left, right) in left.iter().zip(right).filter(|(left, right)| !left.is(right)) {
+            if !equals_within(left, right, depth.checked_sub(1)?)? {
+                return Some(false);
             }
-            Some(left.len() == right.len())
         }
-        (first, second) if (first.bit() | second.bit()) & !PLAIN == 0 => {
-            Some(plain_order(left, right).map_or(left.is(right), |order| order == Some(Ordering::Equal)))
-        }
-        _ => None,
+        return Some(left.len() == right.len());
     }
+    let is_plain = |value: &V| {
+        use Kind::*;
+        matches!(value.exact_kind(), SmallInt | Bool | None | Float | Int | Str | Bytes | Tuple)
+    };
+    (is_plain(left) && is_plain(right))
+        .then(|| atom_order(left, right).map_or(left.is(right), |order| order == Some(Ordering::Equal)))
 }
 
 /// Equality as containers see it: an object always equals itself.

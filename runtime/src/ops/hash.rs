@@ -5,7 +5,6 @@ use std::hash::{BuildHasher, Hasher};
 
 use num_traits::ToPrimitive;
 
-use crate::objects::object::OBJECT;
 use crate::{Bytes, IntRef, Kind, Locked, R, Special, Str, Tuple, V, args, bail};
 
 /// Numbers hash to their value modulo this prime, so that equal numbers of any type hash alike.
@@ -47,13 +46,15 @@ pub fn plain_hash(value: &V) -> Option<i64> {
 
 #[inline(never)]
 fn plain_object_hash(value: &V) -> Option<i64> {
+    if let Some(items) = super::plain_items(value) {
+        return combine_hashes(items, |item| plain_hash(item).ok_or(())).ok();
+    }
     match value.exact_kind() {
-        Kind::Tuple => combine_hashes(value.downcast::<Tuple>()?.items(), |item| plain_hash(item).ok_or(())).ok(),
         Kind::Bytes => value.downcast().map(Bytes::hash),
         Kind::Int | Kind::Bool => value.as_int().map(hash_int),
         Kind::Float => value.as_float().map(|float| hash_float(float, value)),
         Kind::None | Kind::Function | Kind::Class => Some(hash_address(value.bits())),
-        Kind::Instance if value.class().inherits(Special::Hash, &OBJECT) => Some(hash_address(value.bits())),
+        Kind::Instance if value.class().traits().hashes_by_identity => Some(hash_address(value.bits())),
         _ => None,
     }
 }

@@ -15,6 +15,9 @@ pub fn iter(iterable: &V) -> R<V> {
         return Ok(RangeIterator::new(start, stop, step).into());
     }
     let class = iterable.class();
+    if iterable.kind() == Kind::Generator && class.is(&crate::objects::generator::GENERATOR) {
+        return Ok(iterable.clone());
+    }
     match class.special(Special::Iter) {
         Some(method) if !method.is_none() => {
             let iterator = super::call_unbound(&method, args![iterable])?;

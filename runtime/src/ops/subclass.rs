@@ -40,7 +40,7 @@ pub fn is_real_instance(value: &V, class: &V) -> R<bool> {
         if value.class().is_subclass(class) {
             return Ok(true);
         }
-        if value.class().reports_own_class() {
+        if value.class().traits().reports_own_class {
             return Ok(false);
         }
     } else if bases(class)?.is_none() {

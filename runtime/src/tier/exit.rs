@@ -4,15 +4,12 @@ use brevi_bytecode::{Instr, Reg};
 
 use super::frames::Record;
 use super::group::Compiled;
-use super::{Cause, EXITS, FrameState, Link, Reason, Snapshot, helpers};
+use super::{Cause, EXITS, FrameState, Link, Reason, Snapshot, helpers, schedule};
 use crate::interpreter::step::Mark;
 use crate::interpreter::{self, Activation, Frame};
 use crate::objects::frame::FrameObject;
 use crate::stack::Depth;
 use crate::{CompareOp, R, Raised, Ref, Special, Tuple, V, heap, ops, vm};
-
-/// How often a guard may fail before its code is replaced.
-const TOLERATED_FAILURES: u32 = 12;
 
 /// What the code leaves behind.
 struct Remains {
@@ -63,14 +60,17 @@ fn blame(compiled: &Compiled, reason: &Reason) {
         return;
     }
     reason.failures.update(|failures| failures + 1);
-    if reason.failures.get() >= TOLERATED_FAILURES && compiled.is_valid.get() {
+    if reason.failures.get() >= schedule::tolerated_failures(compiled)
+        && compiled.is_valid.get()
+        && !compiled.is_superseded.get()
+    {
         // SAFETY: valid code keeps the units of its steps.
         let step = unsafe { reason.step.as_ref() };
         // If the interpreter has learnt nothing from these failures, the same guess would only be made again.
         if step.fingerprint() == reason.fingerprint {
             step.mark(if step.has(Mark::Failed) { Mark::Unpredictable } else { Mark::Failed });
         }
-        compiled.invalidate();
+        schedule::supersede(compiled);
     }
 }
 
@@ -88,6 +88,7 @@ fn run_frame(mut remains: Remains, level: usize) -> R<V> {
     let _depth = Depth::assume();
     // SAFETY: the group's links, which `remains` has if the group has let them go, keep the unit.
     let unit = unsafe { state.unit.as_ref() };
+    unit.tiering.count_activation();
     Frame::run_on_stack(
         function.downcast().expect("a frame runs a function"),
         unit,

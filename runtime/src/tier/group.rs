@@ -20,6 +20,8 @@ pub struct Group {
     /// By the number that the code passes to the exit routine.
     pub reasons: Vec<Reason>,
     pub assumptions: Vec<Assumption>,
+    /// How many IR instructions it has, as a measure of the cost of compiling it again.
+    pub size: usize,
 }
 
 impl Group {
@@ -68,6 +70,9 @@ pub(super) struct Compiled {
     pub start: Start,
     pub unit: NonNull<Unit>,
     pub is_valid: Cell<bool>,
+    /// Whether a better version has been asked for. This one runs until that is ready.
+    pub is_superseded: Cell<bool>,
+    pub size: usize,
     pub table: Box<[Cell<u64>]>,
     pub locations: OnceCell<Vec<Vec<Location>>>,
     pub snapshots: Vec<Rc<Snapshot>>,
@@ -86,6 +91,8 @@ impl Compiled {
                 start,
                 unit: unit.into(),
                 is_valid: Cell::new(true),
+                is_superseded: Cell::new(false),
+                size: group.size,
                 table: reserved.into_iter().chain(group.links.iter().map(Link::bind)).map(Cell::new).collect(),
                 locations: OnceCell::new(),
                 snapshots: group.snapshots,

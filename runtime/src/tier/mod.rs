@@ -65,10 +65,12 @@ pub struct Request<'a> {
 pub enum Start {
     /// A call. The code is an [`EntryFn`](crate::interpreter::EntryFn).
     Function,
-    /// An interpreter frame at this instruction. The code takes the table and the frame, and puts its state back in
+    /// An interpreter frame at the header of a loop, which the code gives back when the loop ends. The code takes the table and the frame, and puts its state back in
     /// the frame before it returns: the value that it yields, null if it raised, or the unbound marker to have the
     /// interpreter go on.
-    Frame(Label),
+    Loop(Label),
+    /// As for a loop, a generator's frame where it starts or resumes. The code runs it until it yields or ends.
+    Resume(Label),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ static EXITS: Locked<Cell<u64>> = Locked::new(Cell::new(0));
 pub fn configure(options: Options) {
     OPTIONS.set(options);
     vm().counts_steps.set(options.stats);
+    vm().profiles.set(options.tier != Tier::Interp);
     vm().warm_count.set(schedule::first_threshold());
 }
 

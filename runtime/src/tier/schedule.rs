@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::{Mutex, PoisonError};
 
-use brevi_bytecode::{CodeFlags, Instr};
+use brevi_bytecode::Instr;
 
 use super::group::Compiled;
 use super::{COMPILER, GROUPS, MachineCode, OPTIONS, Request, Speculation, Start, Tier, assumptions};
@@ -25,6 +25,8 @@ const MOST_VERSIONS: usize = 24;
 /// A unit's progress toward being compiled.
 pub struct Tiering {
     calls_left: Cell<u64>,
+    /// How many frames the interpreter has run since one of the unit's loops was last found warm.
+    activations: Cell<u32>,
     versions: RefCell<Vec<Rc<Compiled>>>,
     /// Entries that the compiler would not take.
     declined: RefCell<Vec<Start>>,
@@ -51,6 +53,7 @@ impl Tiering {
     pub(crate) fn new() -> Tiering {
         Tiering {
             calls_left: Cell::new(vm().warm_count.get()),
+            activations: Cell::new(0),
             versions: RefCell::default(),
             declined: RefCell::default(),
         }
@@ -63,8 +66,27 @@ impl Tiering {
     /// Returns whether this call has made the function warm.
     #[inline(always)]
     pub(crate) fn count_call(&self) -> bool {
+        self.count_activation();
         self.calls_left.update(|left| left.wrapping_sub(1));
         self.calls_left.get() == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn count_activation(&self) {
+        self.activations.update(|count| count.wrapping_add(1));
+    }
+
+    /// The newest valid version for this entry that passes the test.
+    fn find(&self, start: Start, test: impl Fn(&Compiled) -> bool) -> Option<Rc<Compiled>> {
+        self.versions
+            .borrow()
+            .iter()
+            .rfind(|version| version.start == start && version.is_valid.get() && test(version))
+            .cloned()
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.versions.borrow().iter().any(|version| version.is_valid.get() && !version.is_ready())
     }
 
     fn count_of(&self, start: Start) -> usize {
@@ -80,8 +102,10 @@ impl Tiering {
     pub(super) fn forget(&self, version: &Compiled) {
         // SAFETY: the unit owns the version.
         let unit = unsafe { version.unit.as_ref() };
-        if version.start == Start::Function {
+        if unit.table.get() == version.entry_table() {
             unit.use_interpreter();
+        }
+        if version.start == Start::Function {
             self.calls_left.set(self.patience(version.start));
         }
     }
@@ -93,14 +117,28 @@ impl Trace for Tiering {
     }
 }
 
+/// An exit costs about as much as compiling a few instructions, so larger code puts up with more of them.
+pub(super) fn tolerated_failures(version: &Compiled) -> u32 {
+    const LEAST: u32 = 12;
+    if is_synchronous() { LEAST } else { LEAST.max(version.size as u32 / 8) }
+}
+
+/// Compiles a replacement for a version whose guesses have proved wrong.
+pub(super) fn supersede(version: &Compiled) {
+    version.is_superseded.set(true);
+    // SAFETY: the unit owns the version.
+    if compile(unsafe { version.unit.as_ref() }, version.start).is_none() {
+        version.invalidate();
+    }
+}
+
 /// The unit's valid version for this entry, which may still be waiting for its machine code.
 fn find_or_compile(unit: &Unit, start: Start) -> Option<Rc<Compiled>> {
+    unit.tiering.find(start, |_| true).or_else(|| compile(unit, start))
+}
+
+fn compile(unit: &Unit, start: Start) -> Option<Rc<Compiled>> {
     let tiering = &unit.tiering;
-    if let Some(version) =
-        tiering.versions.borrow().iter().rfind(|version| version.start == start && version.is_valid.get())
-    {
-        return Some(version.clone());
-    }
     let (options, earlier) = (OPTIONS.get(), tiering.count_of(start));
     if earlier >= MOST_VERSIONS || tiering.declined.borrow().contains(&start) {
         return None;
@@ -154,9 +192,15 @@ pub(crate) fn install_finished() {
     for (Ticket(number), code) in finished {
         let Some(version) = std::mem::take(&mut WAITING.borrow_mut()[number]).upgrade() else { continue };
         version.install(code);
+        // SAFETY: the unit owns the version.
+        let unit = unsafe { version.unit.as_ref() };
+        while let Some(old) =
+            unit.tiering.find(version.start, |old| old.is_superseded.get() && !std::ptr::eq(old, &*version))
+        {
+            old.invalidate();
+        }
         if version.start == Start::Function && version.is_valid.get() {
-            // SAFETY: the unit owns the version.
-            unsafe { version.unit.as_ref() }.table.set(version.entry_table());
+            unit.table.set(version.entry_table());
         }
     }
 }
@@ -198,23 +242,47 @@ pub(crate) fn enter_warm(frame: &Frame, site: &Step) -> R<Option<V>> {
 
 #[cold]
 fn find_entry<'a>(frame: &'a Frame, site: &Step) -> Option<&'a Compiled> {
-    const BETWEEN_LOOKS: u64 = 64;
-    let (unit, start) = (&frame.unit, Start::Frame(frame.position()));
-    let wait = |passes: u64| site.word.set(vm().warm_count.get().wrapping_sub(passes));
+    let (unit, at) = (&frame.unit, frame.position());
+    let start = if matches!(site.instr, Instr::Loop { .. }) { Start::Loop(at) } else { Start::Resume(at) };
     let has_lost_code = site.first.replace(Access::EMPTY).target != 0;
-    let runs_once = !unit.code.bytecode.flags.any(CodeFlags::OPTIMIZED) && !matches!(site.instr, Instr::Loop { .. });
-    if has_lost_code || runs_once {
-        wait(unit.tiering.patience(start));
-        return None;
-    }
-    match find_or_compile(unit, start) {
-        Some(version) if version.is_ready() => {
+    match plan_entry(unit, start, site, has_lost_code) {
+        Ok(version) => {
             site.first.set(Access { target: Rc::as_ptr(&version) as usize, ..Access::EMPTY });
             // SAFETY: the unit keeps its versions.
-            return Some(unsafe { &*Rc::as_ptr(&version) });
+            Some(unsafe { &*Rc::as_ptr(&version) })
         }
-        Some(_) => wait(BETWEEN_LOOKS),
-        None => wait(u32::MAX.into()),
+        Err(passes) => {
+            site.word.set(vm().warm_count.get().wrapping_sub(passes));
+            None
+        }
     }
-    None
+}
+
+/// The code for a warm site, or how many more passes to interpret before asking again.
+fn plan_entry(unit: &Unit, start: Start, site: &Step, has_lost_code: bool) -> Result<Rc<Compiled>, u64> {
+    const WHILE_COMPILING: u64 = 64;
+    const NEVER: u64 = u32::MAX as u64;
+    /// With this many frames for one warm loop, the loop is short, and it is the function that is hot.
+    const MANY_ACTIVATIONS: u32 = 20;
+    let (tiering, is_loop) = (&unit.tiering, matches!(start, Start::Loop(_)));
+    if let Some(version) = tiering.find(start, Compiled::is_ready) {
+        return Ok(version);
+    } else if tiering.find(start, |_| true).is_some() {
+        return Err(WHILE_COMPILING);
+    } else if has_lost_code {
+        return Err(tiering.patience(start));
+    } else if !is_loop && !unit.is_resumable() {
+        return Err(NEVER);
+    }
+    // Other code for the unit may cover this site too, and then the interpreter never comes back to it.
+    if !is_synchronous() {
+        let is_short = is_loop && tiering.activations.take() >= MANY_ACTIVATIONS;
+        let may_be_resumed = is_loop && unit.is_resumable() && site.is_first_run();
+        if tiering.is_compiling() || may_be_resumed || (is_short && find_or_compile(unit, Start::Function).is_some()) {
+            return Err(WARM);
+        }
+    }
+    compile(unit, start)
+        .ok_or(NEVER)
+        .and_then(|version| Some(version).filter(|it| it.is_ready()).ok_or(WHILE_COMPILING))
 }

@@ -185,7 +185,7 @@ impl Functions {
 
     fn _abc_instancecheck(abc: &V, instance: &V) -> R<V> {
         let (data, actual) = (AbcData::of(abc)?, instance.class().to_value());
-        let is_honest = instance.class().reports_own_class();
+        let is_honest = instance.class().traits().reports_own_class;
         let claimed = if is_honest { actual.clone() } else { ops::get_attr(instance, name!("__class__"))? };
         match data.cached(&claimed) {
             Some(verdict) if verdict || claimed.is(&actual) => return Ok(verdict.into()),

@@ -50,7 +50,10 @@ fn word_binary(op: BinaryOp, left: i128, right: i128) -> Option<i128> {
 
 #[inline]
 fn word_divmod(left: i128, right: i128) -> Option<(i128, i128)> {
-    let quotient = left.checked_div(right)?;
+    // Dividing one word is many times faster than dividing two.
+    let narrow =
+        i64::try_from(left).ok().zip(i64::try_from(right).ok()).and_then(|(left, right)| left.checked_div(right));
+    let quotient = narrow.map(i128::from).or_else(|| left.checked_div(right))?;
     let truncated = left - quotient * right;
     let remainder = toward(right, truncated);
     Some((quotient - i128::from(remainder != truncated), remainder))
@@ -69,6 +72,11 @@ fn low_bits(big: &BigInt) -> i128 {
 }
 
 fn big_binary(op: BinaryOp, left: IntRef<'_>, right: IntRef<'_>) -> R<V> {
+    match (op, left, right) {
+        (BinaryOp::Mul, Big(big), Word(word)) | (BinaryOp::Mul, Word(word), Big(big)) => return Ok((big * word).into()),
+        (BinaryOp::FloorDiv, Big(big), Word(word @ 1..)) if !big.is_negative() => return Ok((big / word).into()),
+        _ => {}
+    }
     let (first, second) = (&*left.to_big(), &*right.to_big());
     Ok(V::from(match op {
         BinaryOp::Add => first + second,

@@ -82,7 +82,7 @@ pub(crate) fn from_word(value: i128) -> V {
 }
 
 pub(crate) fn from_big(value: BigInt) -> V {
-    match value.to_i128() {
+    match (value.iter_u64_digits().len() <= 2).then(|| value.to_i128()).flatten() {
         Some(word) => from_word(word),
         None => Ref::new(Int { header: Header::new(), digits: Digits::Big(value) }).into(),
     }

@@ -82,7 +82,7 @@ pub extern "C" fn wide_remainder(low: u64, high: u64, divisor: u64) -> u64 {
 }
 
 pub extern "C" fn float_power(base: f64, exponent: f64) -> f64 {
-    base.powf(exponent)
+    ops::float_power(base, exponent)
 }
 
 pub extern "C" fn sin(angle: f64) -> f64 {
@@ -160,7 +160,7 @@ pub extern "C" fn plain_contains(container: Borrowed, item: Borrowed) -> Option<
 /// `isinstance`, for a class whose metaclass is `type`.
 pub extern "C" fn plain_is_instance(value: Borrowed, class: &Class) -> Option<V> {
     let is_instance = value.class().is_subclass(class);
-    (is_instance || value.class().reports_own_class()).then(|| V::bool(is_instance))
+    (is_instance || value.class().traits().reports_own_class).then(|| V::bool(is_instance))
 }
 
 pub extern "C" fn find_method(step: &Step, object: Borrowed, name: &Str) -> Option<Borrowed<'static>> {

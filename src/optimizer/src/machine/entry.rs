@@ -26,7 +26,7 @@ impl Translator<'_> {
         let has_depth = self.b.le(deepest, limit);
         match self.request.start {
             Start::Function => self.enter_call(has_depth),
-            Start::Frame(at) => self.enter_frame(at, has_depth),
+            Start::Loop(at) | Start::Resume(at) => self.enter_frame(at, has_depth),
         }
         self.burn_fuel();
         self.walk_frame();
@@ -71,7 +71,7 @@ impl Translator<'_> {
             bound = bound.take().or((label == at).then(|| locals.clone()))
         });
         let registers = self.frame_registers();
-        let registers = (0..unit.prepared().owning_registers as u16)
+        let registers: Vec<_> = (0..unit.prepared().owning_registers as u16)
             .map(Reg)
             .map(|reg| {
                 let is_local = reg.index() < body.locals.len();
@@ -83,6 +83,7 @@ impl Translator<'_> {
                 self.boxed(word, if is_bound { Kinds::ANY } else { Kinds::ANY | Kinds::UNBOUND }, Hold::Owned)
             })
             .collect();
+        self.inherited = registers.iter().map(|&id| id != NodeId::UNBOUND).collect();
         let function = self.load(frame, offset_of!(Frame, function), Region::IMMUTABLE);
         let function = self.boxed(function, Kinds::of(Kind::Function), Hold::Kept);
         self.push_frame(unit, function, at, registers);
@@ -123,11 +124,10 @@ impl Translator<'_> {
             self.write(taken, NodeId::UNBOUND);
         }
         let (frame, registers) = (self.b.param(1), self.frame_registers());
-        let occupied = self.occupied_on_entry();
         for (index, id) in self.state.frame().registers.clone().into_iter().enumerate() {
             let word = self.give(id);
             let is_in_place = matches!(self.b.function.op(word), Op::Load(place) if place.address == registers && place.offset as usize == index * WORD);
-            if !is_in_place && (id != NodeId::UNBOUND || occupied.contains(&index)) {
+            if !is_in_place && (id != NodeId::UNBOUND || self.inherited[index]) {
                 self.store(registers, index * WORD, Region::VOLATILE, word);
             }
         }
@@ -148,16 +148,5 @@ impl Translator<'_> {
         self.release_everything();
         self.b.ret(result);
         Err(Dead)
-    }
-
-    /// The registers whose words the code has left behind, which must be overwritten even if they are now empty.
-    fn occupied_on_entry(&self) -> Vec<usize> {
-        let (Start::Frame(at), body) = (self.request.start, self.request.unit.prepared().body()) else {
-            return Vec::new();
-        };
-        let occupied = body.occupied_temporaries();
-        (0..body.owning_registers())
-            .filter(|&index| index < body.locals.len() || occupied.contains(at, Reg(index as u16)))
-            .collect()
     }
 }

@@ -279,7 +279,7 @@ impl Translator<'_> {
                 self.update(id, Node::Float { value, word: Some(word) });
                 return Ok(());
             }
-            _ if boxed.kinds.is(kind) => return Ok(()),
+            _ if boxed.kinds.is(kind) => self.b.bconst(true),
             Kind::SmallInt | Kind::Bool | Kind::None => self.has_immediate_kind(word, kind),
             Kind::Float => {
                 let is_object = self.is_object(word);
@@ -392,9 +392,7 @@ impl Translator<'_> {
 
     /// An operand that has been a small int or a bool.
     pub fn guard_int(&mut self, id: NodeId) -> Flow<(Value, Range)> {
-        if !self.kinds(id).is(Kind::Bool) {
-            self.guard_kind(id, Kind::SmallInt)?;
-        }
+        self.guard_kind(id, if self.kinds(id).is(Kind::Bool) { Kind::Bool } else { Kind::SmallInt })?;
         Ok(self.int_parts(id))
     }
 

@@ -43,6 +43,9 @@ impl Translator<'_> {
     ) -> [Option<Path>; 2] {
         let mut failed: Option<Path> = None;
         let passed = test(self, &mut |t, condition| {
+            if t.b.as_bool_constant(condition) == Some(true) {
+                return;
+            }
             let otherwise =
                 failed.get_or_insert_with(|| Path { block: t.b.create_block(), state: t.state.clone() }).block;
             if t.b.as_bool_constant(condition) == Some(false) {

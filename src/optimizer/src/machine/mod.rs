@@ -64,6 +64,8 @@ pub struct Translator<'a> {
     /// While edges are being joined, there is no instruction to exit to.
     is_merging: bool,
     must_restart: bool,
+    /// For code that takes over a frame: the registers whose words it leaves behind there.
+    inherited: Vec<bool>,
     pub loop_depth: usize,
     /// The units in the group, and how many instructions have been inlined from them.
     pub members: Vec<Ref<Unit>>,
@@ -92,7 +94,9 @@ impl<'a> Translator<'a> {
         let code = &request.unit.code.bytecode;
         let (name, parameters) = match request.start {
             Start::Function => (code.qualname.to_string(), 3),
-            Start::Frame(at) => (format!("{}:{}", code.qualname, code.body().spans[at.0 as usize].line), 2),
+            Start::Loop(at) | Start::Resume(at) => {
+                (format!("{}:{}", code.qualname, code.body().spans[at.0 as usize].line), 2)
+            }
         };
         let b = Builder::new(name, &[Type::I64; 3][..parameters], Type::I64);
         let mut translator = Translator {
@@ -110,6 +114,7 @@ impl<'a> Translator<'a> {
             context: Vec::new(),
             is_merging: false,
             must_restart: false,
+            inherited: Vec::new(),
             loop_depth: 0,
             members: vec![request.unit.to_ref()],
             inlined_size: 0,
@@ -128,7 +133,11 @@ impl<'a> Translator<'a> {
                 Outcome::TryAgain
             }
             _ if self.must_restart => Outcome::TryAgain,
-            _ => Outcome::Done(Box::new(self.b.finish()), self.group),
+            _ => {
+                let function = self.b.finish();
+                let size = function.size();
+                Outcome::Done(Box::new(function), Group { size, ..self.group })
+            }
         }
     }
 

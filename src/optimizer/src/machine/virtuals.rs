@@ -1,13 +1,14 @@
 //! Objects that exist only as their fields, until something else can see them.
 
 use brevi_ir::{Type, Value};
+use brevi_runtime::class::Shape;
 use brevi_runtime::objects::cell::CELL;
 use brevi_runtime::objects::tuple::TUPLE;
 use brevi_runtime::tier::Blueprint;
-use brevi_runtime::{Cell, Header, Tuple};
+use brevi_runtime::{Cell, Class, Header, Kind, Tuple};
 
 use super::memory::{QUIET, WORD};
-use super::{Boxed, Hold, Node, NodeId, ShapeRef, Translator, helper};
+use super::{Boxed, Hold, Kinds, Node, NodeId, ShapeRef, Translator, helper};
 
 impl Translator<'_> {
     /// The most items of a tuple, or slots of an instance, that fit in a cell of the heap.
@@ -19,12 +20,7 @@ impl Translator<'_> {
         // Boxing can exit, so it all comes before the first reference is given away.
         self.words(fields);
         let word = match *blueprint {
-            Blueprint::Tuple => {
-                let len = self.immediate(fields.len());
-                let body: Vec<_> =
-                    [len].into_iter().chain(fields.iter().map(|&item| self.give(item))).map(Some).collect();
-                self.allocate(TUPLE.shape(), Tuple::ITEMS_OFFSET + fields.len() * WORD, body)
-            }
+            Blueprint::Tuple => self.allocate_tuple(TUPLE.shape(), fields),
             Blueprint::Instance(shape) => {
                 let shape = ShapeRef(shape).get();
                 let body: Vec<_> = [None].into_iter().chain(fields.iter().map(|&slot| Some(self.give(slot)))).collect();
@@ -49,6 +45,29 @@ impl Translator<'_> {
             Node::Boxed(Boxed { word, kinds: node.kinds(), hold: Hold::Owned, shape: node.shape(), constant: None }),
         );
         word
+    }
+
+    fn allocate_tuple(&mut self, shape: &Shape, items: &[NodeId]) -> Value {
+        let len = self.immediate(items.len());
+        let body: Vec<_> = [len].into_iter().chain(items.iter().map(|&item| self.give(item))).map(Some).collect();
+        self.allocate(shape, Tuple::ITEMS_OFFSET + items.len() * WORD, body)
+    }
+
+    /// `tuple.__new__(class, items)`, as a named tuple is made, if the items are at hand.
+    pub fn tuple_of_class(&mut self, class: NodeId, items: NodeId) -> Option<NodeId> {
+        let (class, items) =
+            (self.known_value(class)?.into_ref::<Class>().ok()?, self.fields(items, Blueprint::Tuple)?);
+        let shape = Some(class.instance_shape()).filter(|shape| shape.storage_size() == 0 && !class.is_builtin())?;
+        let shape = self.assume_shape(shape);
+        self.words(&items);
+        let word = self.allocate_tuple(shape.get(), &items);
+        Some(self.add(Node::Boxed(Boxed {
+            word,
+            kinds: Kinds::of(Kind::Instance),
+            hold: Hold::Owned,
+            shape: Some(shape),
+            constant: None,
+        })))
     }
 
     fn reaches(&self, from: NodeId, to: NodeId) -> bool {

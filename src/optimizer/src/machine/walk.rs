@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use brevi_bytecode::{Instr, Label, Reg};
 use brevi_runtime::interpreter::Unit;
+use brevi_runtime::tier::Start;
 use brevi_runtime::{Object, Ref};
 
 use super::state::Frame;
@@ -24,6 +25,7 @@ impl Translator<'_> {
     /// Translates the innermost frame, from the instruction that it is at.
     pub(super) fn walk_frame(&mut self) -> Vec<Path> {
         let (start, loops) = (self.state.frame().at, self.unit().prepared().body().loops());
+        let is_outermost = self.state.frames.len() == 1;
         let around: Vec<_> = loops
             .iter()
             .map(|(&header, &last)| (header, last))
@@ -35,7 +37,15 @@ impl Translator<'_> {
             behind: BTreeMap::new(),
             returns: Vec::new(),
         };
-        // Entering in the middle of loops, each runs to the end of its current iteration, and only then is a loop.
+        if self.request.start == Start::Loop(start) && is_outermost {
+            let last = walk.loops[&start];
+            self.walk_until(&mut walk, last, None);
+            for paths in walk.ahead.into_values().chain(walk.behind.into_values()) {
+                let _ = self.join_all(paths).and_then(|()| self.give_frame_back(None));
+            }
+            return Vec::new();
+        }
+        // Resuming in the middle of loops, each runs to the end of its current iteration, and only then is a loop.
         self.loop_depth += around.len();
         for &(header, last) in around.iter().rev() {
             self.walk_until(&mut walk, last, None);

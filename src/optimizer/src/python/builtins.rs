@@ -40,6 +40,8 @@ const QUIET_BUILTINS: &[(&str, &[&str], Kinds)] = &[
         &["tan", "atan", "atan2", "asin", "acos", "tanh", "hypot", "log", "log2", "log10", "pow", "fmod", "copysign"],
         FLOAT,
     ),
+    ("int", &["__new__"], Kinds::INTS),
+    ("float", &["__new__"], FLOAT),
     ("math", &["gcd", "isqrt"], Kinds::INTS),
     ("builtins", &["round", "pow"], Kinds::ANY),
     ("builtins", &["chr"], STR),
@@ -102,7 +104,10 @@ impl Translator<'_> {
         }
         let quiet =
             QUIET_BUILTINS.iter().find(|(own, names, _)| *own == home && names.contains(&name)).filter(|_| may_expand);
-        let skipped = usize::from(home.starts_with('_'));
+        // The first argument is exempt if it is the class to construct, or a native object that holds no other.
+        let is_own_class =
+            |t: &Self| t.known_value(args.nodes[0]).zip(owner).is_some_and(|(class, owner)| class.is(owner));
+        let skipped = usize::from(home.starts_with('_') || (name == "__new__" && is_own_class(self)));
         let is_simple = |kinds: &Kinds| kinds.is_within(Kinds::NUMBERS) || kinds.is(Kind::Str) || kinds.is(Kind::Bytes);
         let quiet = quiet.filter(|_| args.kinds.iter().skip(skipped).all(is_simple));
         if quiet.is_some() {
@@ -194,6 +199,7 @@ impl Translator<'_> {
                     },
                 )?
             }
+            ("tuple", "__new__", &[class, items]) => return Ok(self.tuple_of_class(class, items)),
             ("object", "__setattr__", &[object, name, value]) => {
                 return Ok(self.set_plain_attribute(object, name, value));
             }
@@ -393,7 +399,7 @@ impl Translator<'_> {
         }
         let shapes = self
             .operand_shapes(0, value)
-            .filter(|shapes| shapes.iter().all(|shape| shape.get().class().reports_own_class()));
+            .filter(|shapes| shapes.iter().all(|shape| shape.get().class().traits().reports_own_class));
         let otherwise: Option<super::methods::Generic<'_, '_>> =
             (shapes.is_none() || !seen.is_within(Kinds::any_of(&[Kind::Instance, Kind::Native]))).then_some(&ask);
         self.by_shape(value, &shapes.unwrap_or_default(), &|t, shape| answer(t, shape.get().class()), otherwise)

@@ -10,7 +10,6 @@ use brevi_runtime::interpreter::access::{Access, Route};
 use brevi_runtime::interpreter::step::Mark;
 use brevi_runtime::objects::descriptor::StaticMethod;
 use brevi_runtime::objects::function::{Argument, plan_binding};
-use brevi_runtime::objects::object::OBJECT;
 use brevi_runtime::tier::assumptions::Assumption;
 use brevi_runtime::tier::{Blueprint, Link};
 use brevi_runtime::value::encoding;
@@ -338,14 +337,18 @@ impl<'a> Translator<'a> {
         let node = self.constant(&class.borrowed());
         if class.is_builtin() {
             let expanded = if names.is_none() { self.expand_class(class, args)? } else { None };
-            return Ok(expanded.unwrap_or_else(|| self.call_anything(node, args, names)));
+            let traits = class.traits();
+            return match (expanded, traits.native_new.filter(|_| !traits.has_init && !class.is(&TYPE))) {
+                (Some(result), _) => Ok(result),
+                (None, Some(new)) => self.call_builtin(new, Some(&class.borrowed()), Some(node), args, names),
+                (None, None) => Ok(self.call_anything(node, args, names)),
+            };
         }
         self.assume_class(class);
         if !class.class().inherits(Special::Call, &TYPE) {
             return Ok(self.call_anything(node, args, names));
         }
-        let (init, has_init) =
-            (class.special(Special::Init).unwrap_or_default(), !class.inherits(Special::Init, &OBJECT));
+        let (init, has_init) = (class.special(Special::Init).unwrap_or_default(), class.traits().has_init);
         let new = class.special(Special::New).and_then(|new| new.exact().map(StaticMethod::function));
         // With no subclass, whatever `__new__` returns needs no `__init__`.
         if let Some(new) = new.filter(|_| !has_init && class.subclasses().is_empty()) {
@@ -353,8 +356,7 @@ impl<'a> Translator<'a> {
             return self.call_known(&new, &[&[node], args].concat(), names);
         }
         let shape = class.instance_shape();
-        let is_plain = class.inherits(Special::New, &OBJECT)
-            && shape.def().kind() == Kind::Instance
+        let is_plain = class.traits().has_plain_new
             && !class.has(ClassFlags::ABSTRACT)
             && !shape.has_finalizer()
             && shape.inline_slots() <= Self::MOST_FIELDS;

@@ -133,7 +133,7 @@ impl Translator<'_> {
     /// `item in container`, if it can be done with no Python code.
     fn contains(&mut self, container: NodeId, containers: Kinds, item: NodeId, items: Kinds) -> Flow<Option<Value>> {
         if let Some(range) = self.fields(container, Blueprint::Range).filter(|_| items.is(Kind::SmallInt)) {
-            let [start, stop, step] = [0, 1, 2].map(|index| self.int_parts(range[index]));
+            let [start, stop, step] = [self.guard_int(range[0])?, self.guard_int(range[1])?, self.guard_int(range[2])?];
             if step.1 == Range::exactly(1) {
                 let (value, _) = self.guard_int(item)?;
                 let (is_past_start, is_before_stop) = (self.b.ge(value, start.0), self.b.lt(value, stop.0));

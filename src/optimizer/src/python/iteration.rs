@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use brevi_bytecode::{Label, Reg};
 use brevi_ir::{BinaryOp, CheckedOp, IntCondition, Region, Type, Value};
 use brevi_runtime::objects::dict::{DICT_ITEM_ITERATOR, DICT_KEY_ITERATOR, DICT_VALUE_ITERATOR, Part};
+use brevi_runtime::objects::generator::GENERATOR;
 use brevi_runtime::objects::iterator::{ListIterator, RangeIterator, TupleIterator};
 use brevi_runtime::tier::Blueprint;
 use brevi_runtime::value::encoding;
@@ -22,6 +23,11 @@ impl Translator<'_> {
         match self.virtual_iterator(iterable, seen)? {
             Some(iterator) => Ok(iterator),
             None if self.is_virtual_iterator(iterable) => Ok(iterable),
+            None if seen.is_within(HEAP_ITERATORS) => self.by_kind(iterable, seen, &|_, _| Ok(iterable)),
+            None if seen.is(Kind::Generator) && self.is_optimistic() => {
+                let shape = self.assume_shape(GENERATOR.shape());
+                self.guard_shape(iterable, shape).map(|()| iterable)
+            }
             None => Ok(self.perform(helper!(get_iter), &[], &[iterable], Kinds::ANY - Kinds::ATOMS)),
         }
     }
