@@ -40,7 +40,6 @@ class Method:
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    peak_bytes: int
     output: bytes
     failure: str | None
 
@@ -49,14 +48,11 @@ class Run:
 class Result:
     runs: list[Run] = field(default_factory=list)
     failure: str | None = None
+    peak_bytes: int = 0
 
     @property
     def seconds(self) -> float:
         return statistics.median(run.seconds for run in self.runs)
-
-    @property
-    def peak_bytes(self) -> int:
-        return max(run.peak_bytes for run in self.runs)
 
 
 def measure(program: Program, method: Method) -> dict[str, Result]:
@@ -65,7 +61,7 @@ def measure(program: Program, method: Method) -> dict[str, Result]:
     environment = {**os.environ, **program.environment, "BREVI_PYTHON": str(method.runners[0].executable)}
     expected = None
     with tempfile.TemporaryDirectory() as caches:
-        # The first round is not timed: it fills caches, the operating system's included.
+        # The first round is not timed: it fills caches, the operating system's included, and measures memory.
         for timed in [False] + [True] * (method.repeats or program.repeats):
             for runner in method.runners:
                 result = results[runner.name]
@@ -75,28 +71,34 @@ def measure(program: Program, method: Method) -> dict[str, Result]:
                 cache = Path(caches, runner.name)
                 if method.cold and cache.exists():
                     shutil.rmtree(cache)
-                run = run_once(runner.command(program), {**environment, "BREVI_CACHE": str(cache)}, method.timeout)
+                # Linux counts a launcher's size towards its child's peak, so that is taken by a small one.
+                peak = Path(caches, "peak")
+                launcher = [] if timed else ["time", "--quiet", "--format=%M", f"--output={peak}"]
+                command = launcher + runner.command(program)
+                run = run_once(command, {**environment, "BREVI_CACHE": str(cache)}, method.timeout)
                 if expected is None:
                     expected = run.output
                 result.failure = run.failure or (None if run.output == expected else "output differs from CPython's")
                 if timed:
                     result.runs.append(run)
+                elif not result.failure:
+                    result.peak_bytes = int(peak.read_text()) * 1024
     return results
 
 
 def run_once(command: list[str], environment: dict[str, str], timeout: float) -> Run:
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
-        # `Popen.kill` would reap the child, and lose its resource usage.
-        watchdog = threading.Timer(timeout, os.kill, [process.pid, signal.SIGKILL])
+        process = subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, process_group=0
+        )
+        watchdog = threading.Timer(timeout, os.killpg, [process.pid, signal.SIGKILL])
         watchdog.start()
         try:
-            _, status, usage = os.wait4(process.pid, 0)
+            process.wait()
             seconds = time.perf_counter() - start
         finally:
             watchdog.cancel()
-        process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         failure = None
@@ -105,4 +107,4 @@ def run_once(command: list[str], environment: dict[str, str], timeout: float) ->
         elif process.returncode != 0:
             last_line = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             failure = f"exit status {process.returncode} {last_line}".strip()
-        return Run(seconds, usage.ru_maxrss * 1024, output.read(), failure)
+        return Run(seconds, output.read(), failure)

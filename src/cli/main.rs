@@ -14,7 +14,7 @@ const USAGE_STATUS: i32 = 2;
 const AUDIT_STATUS: i32 = 70;
 
 fn main() {
-    heap::start_small();
+    heap::allow_huge_pages();
     match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Help) => drop(write!(std::io::stdout(), "{}", arguments::USAGE)),
         Ok(Command::Version) => {

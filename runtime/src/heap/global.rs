@@ -11,6 +11,7 @@ use crate::vm::{self, Interrupt};
 
 /// Smaller buffers are in proportion to the objects that own them, which the pages already count.
 const COUNTED_SIZE: usize = 512;
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 pub(super) static BUFFER_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// Passing this many bytes asks for a collection.
@@ -23,8 +24,13 @@ static ALLOCATOR: Counting = Counting;
 
 #[inline(always)]
 fn grew(memory: *mut u8, size: usize) -> *mut u8 {
-    if size >= COUNTED_SIZE && !memory.is_null() && BUFFER_BYTES.fetch_add(size, Relaxed) > BUFFER_LIMIT.load(Relaxed) {
-        vm::interrupt(Interrupt::Collect);
+    if size >= COUNTED_SIZE && !memory.is_null() {
+        if BUFFER_BYTES.fetch_add(size, Relaxed) > BUFFER_LIMIT.load(Relaxed) {
+            vm::interrupt(Interrupt::Collect);
+        }
+        if size >= 4 * HUGE_PAGE {
+            prefer_huge_pages(memory, size);
+        }
     }
     memory
 }
@@ -69,22 +75,22 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 unsafe extern "C" {
-    fn mi_manage_os_memory(start: *mut u8, size: usize, committed: bool, pinned: bool, zeroed: bool, node: i32)
-    -> bool;
     safe fn mi_collect(force: bool);
 }
 
-/// Gives the allocator its first memory in ordinary pages. Left to itself it asks for huge ones, which make a large
-/// heap faster, but cost a small program several megabytes and the time to clear them. Call it before allocating.
-pub fn start_small() {
-    const SIZE: usize = 96 << 20;
-    if let Some(start) = crate::stack::map(SIZE) {
-        // SAFETY: the mapping is new, zeroed, and used for nothing else.
-        unsafe {
-            libc::madvise(start.as_ptr().cast(), SIZE, libc::MADV_NOHUGEPAGE);
-            mi_manage_os_memory(start.as_ptr(), SIZE, true, false, true, -1);
-        }
-    }
+/// Huge pages make a large heap faster, but cost a small program several megabytes and the time to clear them. So
+/// mimalloc is built not to ask for them, and this module asks where they pay. Built that way, mimalloc also forbids
+/// them to the process and its children, which this undoes.
+pub fn allow_huge_pages() {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 0, 0, 0, 0) };
+}
+
+#[cold]
+fn prefer_huge_pages(memory: *mut u8, size: usize) {
+    let skipped = memory.align_offset(HUGE_PAGE);
+    // SAFETY: the range lies within the buffer, and the advice does not change its contents.
+    unsafe { libc::madvise(memory.add(skipped).cast(), (size - skipped) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
 }
 
 /// Returns to the system what the calling thread has freed.

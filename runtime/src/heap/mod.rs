@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 
 pub(crate) use destroy::destroy;
 pub use destroy::{deferring_finalizers, run_deferred_finalizers};
-pub use global::{start_small, trim};
+pub use global::{allow_huge_pages, trim};
 pub(crate) use header::flag;
 pub use header::{Header, Kind};
 pub use pages::{Bin, FreeLists, allocations};

@@ -17,7 +17,7 @@ const BINS: usize = 1 + 2 * SIZES;
 const PAGE: usize = 16 << 10;
 /// Pages are carved a little at a time, so that a short run touches little memory.
 const CARVING: usize = 4 << 10;
-const CHUNK: usize = 2 << 20;
+const CHUNK: usize = super::global::HUGE_PAGE;
 
 /// A free list: one size of cell, for atoms or for containers. Atoms have their own, which collections skip.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -67,9 +67,10 @@ pub struct Translator<'a> {
     /// For code that takes over a frame: the registers whose words it leaves behind there.
     inherited: Vec<bool>,
     pub loop_depth: usize,
-    /// The units in the group, and how many instructions have been inlined from them.
+    /// The units in the group.
     pub members: Vec<Ref<Unit>>,
-    pub inlined_size: usize,
+    /// How many IR values are in the first iterations of loops.
+    peeled_values: usize,
     /// The functions that a `LoadMethod` can have put in a register, by the frame's level.
     pub method_candidates: FxHashMap<(usize, Reg), Vec<V>>,
 }
@@ -117,7 +118,7 @@ impl<'a> Translator<'a> {
             inherited: Vec::new(),
             loop_depth: 0,
             members: vec![request.unit.to_ref()],
-            inlined_size: 0,
+            peeled_values: 0,
             method_candidates: FxHashMap::default(),
         };
         let unbound = translator.constant(&V::UNBOUND);
@@ -143,6 +144,12 @@ impl<'a> Translator<'a> {
 
     fn is_too_large(&self) -> bool {
         self.b.function.values.len() > MOST_VALUES
+    }
+
+    /// How many IR values there are. A loop proper must be able to inline all that its first iteration did, so that
+    /// does not count.
+    pub fn emitted(&self) -> usize {
+        self.b.function.values.len() - self.peeled_values
     }
 
     /// Whether code may be copied, by inlining or peeling.

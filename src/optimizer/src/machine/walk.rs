@@ -90,24 +90,24 @@ impl Translator<'_> {
     /// header, and lets the checks and loads made there stand for those of later iterations.
     fn should_peel(&self, walk: &Walk, header: Label) -> bool {
         const LONGEST: u32 = 120;
+        const BUDGET: usize = 1200;
         let last = walk.loops[&header];
         let is_innermost = walk.loops.range(Label(header.0 + 1)..=last.max(Label(header.0 + 1))).next().is_none();
-        self.may_grow()
-            && is_innermost
+        self.may_grow() && self.peeled_values < BUDGET && is_innermost
             && last.0 - header.0 <= LONGEST
             && !self.plans.unpeeled.contains(&(self.context.clone(), header))
     }
 
     fn peel(&mut self, walk: &mut Walk, header: Label, entries: Vec<Path>) -> Vec<Path> {
-        const MOST_VALUES: usize = 1500;
-        let (before, budget) = (self.b.function.values.len(), self.inlined_size);
+        const MOST_VALUES: usize = 900;
+        let before = self.emitted();
         walk.ahead.insert(header, entries);
         self.context.push(usize::MAX);
         self.walk_body(walk, header);
         self.context.pop();
-        // The loop proper must be able to inline all that its first iteration did.
-        self.inlined_size = budget;
-        if self.b.function.values.len() - before > MOST_VALUES {
+        let size = self.emitted() - before;
+        self.peeled_values += size;
+        if size > MOST_VALUES {
             self.plans.unpeeled.push((self.context.clone(), header));
             self.must_restart = true;
         }

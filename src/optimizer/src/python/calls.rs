@@ -255,7 +255,6 @@ impl<'a> Translator<'a> {
             return Ok(self.call_anything(function, args, names));
         };
         if self.should_inline(unit) {
-            self.inlined_size += unit.prepared().steps.len();
             return self.inline(unit, function, parameters);
         }
         let (word, [array, _], link) = (self.word(function), self.value_array(&parameters), self.object_link(&**unit));
@@ -306,10 +305,12 @@ impl<'a> Translator<'a> {
 
     fn should_inline(&self, unit: &Ref<Unit>) -> bool {
         const MOST_MEMBERS: usize = 16;
+        const VALUES_PER_STEP: usize = 12;
         const TINY: usize = 16;
         const LARGEST_OUTSIDE_LOOPS: usize = 50;
         const LARGEST: usize = 100;
-        const BUDGET: usize = 400;
+        /// In IR values. The back end's time and memory grow with them, at about 8 microseconds and 2 KB each.
+        const BUDGET: usize = 2500;
         if !self.may_grow()
             || unit.is_resumable()
             || !unit.has_run()
@@ -317,12 +318,12 @@ impl<'a> Translator<'a> {
         {
             return false;
         }
-        let size = unit.prepared().steps.len();
+        let (size, spent) = (unit.prepared().steps.len(), self.emitted());
         let is_worth_it = match size {
-            ..=TINY => self.inlined_size < 2 * BUDGET,
+            ..=TINY => spent < 2 * BUDGET,
             _ => {
                 size <= if self.loop_depth > 0 { LARGEST } else { LARGEST_OUTSIDE_LOOPS }
-                    && self.inlined_size + size <= BUDGET
+                    && spent + size * VALUES_PER_STEP <= BUDGET
             }
         };
         let is_member = self.members.iter().any(|member| member.address() == unit.address());
