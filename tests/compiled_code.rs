@@ -21,7 +21,8 @@ impl Compiled {
     fn of(program: &str) -> Compiled {
         let program = format!("{program}\nfor _ in range(1000):\n    result = hot(100)\nprint(result)");
         let mut command = brevi();
-        let outcome = run(command.env("BREVI_LOG", "ir").env("BREVI_STATS", "1").args(["--tier", "jit", "-c", &program]));
+        let outcome =
+            run(command.env("BREVI_LOG", "ir").env("BREVI_STATS", "1").args(["--tier", "jit", "-c", &program]));
         assert_eq!(outcome.stdout, run(python().args(["-c", &program])).stdout, "{}", outcome.stderr);
         let (dumps, stats) = outcome.stderr.trim_end().rsplit_once('\n').unwrap();
         let ir = dumps.split("\nfunction ").filter(|dump| dump.starts_with("\"hot\"")).last().expect("it is compiled");
@@ -30,7 +31,8 @@ impl Compiled {
 
     /// The runtime functions that the code calls as a matter of course.
     fn helpers(&self) -> BTreeSet<&str> {
-        let names = self.ir.lines().filter_map(|line| line.split_once("helper ").or_else(|| line.split_once("builtin ")));
+        let names =
+            self.ir.lines().filter_map(|line| line.split_once("helper ").or_else(|| line.split_once("builtin ")));
         names.map(|(_, name)| name.trim()).filter(|name| !HOUSEKEEPING.contains(name)).collect()
     }
 
@@ -109,7 +111,8 @@ fn sixty_four_bit_hashes_stay_in_registers() {
 
 #[test]
 fn an_object_that_escapes_is_allocated() {
-    let compiled = Compiled::of("kept = [None]\ndef hot(n):\n    for i in range(n):\n        kept[0] = (i, n)\n    return kept");
+    let compiled =
+        Compiled::of("kept = [None]\ndef hot(n):\n    for i in range(n):\n        kept[0] = (i, n)\n    return kept");
     assert!(compiled.count("allocations") > 100_000, "{}", compiled.stats);
 }
 

@@ -96,7 +96,12 @@ pub fn raise_args(class: &'static ClassDef, args: &[V]) -> Raised {
 
 #[cold]
 pub fn raise_message(class: &'static ClassDef, message: std::fmt::Arguments<'_>) -> Raised {
-    raise_args(class, &[Str::format(message).into()])
+    let message = V::from(Str::format(message));
+    // These also keep it as their first member, `msg`.
+    if [&exc::ImportError, &exc::SyntaxError].iter().any(|&def| std::ptr::eq(def, class)) {
+        return exc::raise_with_members(class, message.clone(), &[message]);
+    }
+    raise_args(class, &[message])
 }
 
 /// Raises `class(*args)`.

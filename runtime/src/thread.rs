@@ -26,6 +26,10 @@ pub struct ThreadState {
     pub(crate) outer_handled: Cell<*const OuterHandled>,
     /// `None`, or a dict for modules that keep state for each thread.
     pub locals: Field,
+    /// `None`, or the pair that `sys.set_asyncgen_hooks` was given.
+    pub(crate) async_hooks: Field,
+    /// How many frames a new coroutine records as its `cr_origin`.
+    pub origin_depth: Cell<u32>,
 }
 
 pub(crate) struct OuterHandled {
@@ -43,7 +47,15 @@ impl ThreadState {
             handled: Field::new(V::NONE),
             outer_handled: Cell::new(std::ptr::null()),
             locals: Field::new(V::NONE),
+            async_hooks: Field::new(V::NONE),
+            origin_depth: Cell::new(0),
         }
+    }
+
+    /// Leaves nothing for the next thread to inherit. Dropping one value can run code that sets another.
+    fn clear(&self) {
+        while [&self.async_hooks, &self.locals].iter().any(|field| !field.take().is_none()) {}
+        self.origin_depth.set(0);
     }
 
     fn swap(&self, other: &ThreadState) {
@@ -57,6 +69,7 @@ impl Trace for ThreadState {
         self.raised.trace(visit);
         self.handled.trace(visit);
         self.locals.trace(visit);
+        self.async_hooks.trace(visit);
     }
 }
 
@@ -142,7 +155,7 @@ pub fn spawn(body: impl FnOnce() + 'static) -> std::io::Result<std::thread::Join
         let body = body;
         stack::run_on_new_stack(STACK, || {
             body.0();
-            vm().thread.locals.take();
+            vm().thread.clear();
         });
         lock.release();
     })

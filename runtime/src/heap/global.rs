@@ -12,6 +12,8 @@ use crate::vm::{self, Interrupt};
 /// Smaller buffers are in proportion to the objects that own them, which the pages already count.
 const COUNTED_SIZE: usize = 512;
 pub(super) const HUGE_PAGE: usize = 2 << 20;
+/// From this size, two more system calls cost nothing beside filling the block.
+const DOUBTFUL_SIZE: usize = 64 << 20;
 
 pub(super) static BUFFER_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// Passing this many bytes asks for a collection.
@@ -42,16 +44,38 @@ fn shrank(size: usize) {
     }
 }
 
-// SAFETY: every call goes to mimalloc unchanged.
+/// Whether the system could ever back a block of this size. mimalloc maps memory without reserving it, so it grants
+/// any request, and the process would be killed on touching the block. `malloc` asks the kernel in this way.
+#[inline(always)]
+fn can_back(size: usize) -> bool {
+    #[cold]
+    fn kernel_grants(size: usize) -> bool {
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the mapping is new, and is removed untouched.
+        unsafe {
+            let trial = libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0);
+            trial != libc::MAP_FAILED && libc::munmap(trial, size) == 0
+        }
+    }
+    size < DOUBTFUL_SIZE || kernel_grants(size)
+}
+
+// SAFETY: every call that is not refused goes to mimalloc unchanged.
 unsafe impl GlobalAlloc for Counting {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if !can_back(layout.size()) {
+            return std::ptr::null_mut();
+        }
         // SAFETY: the caller's promise.
         grew(unsafe { MiMalloc.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if !can_back(layout.size()) {
+            return std::ptr::null_mut();
+        }
         // SAFETY: the caller's promise.
         grew(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size())
     }
@@ -65,6 +89,9 @@ unsafe impl GlobalAlloc for Counting {
 
     #[inline]
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        if !can_back(size) {
+            return std::ptr::null_mut();
+        }
         // SAFETY: the caller's promise.
         let moved = unsafe { MiMalloc.realloc(memory, layout, size) };
         if !moved.is_null() {

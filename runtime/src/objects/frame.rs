@@ -59,6 +59,11 @@ impl FrameObject {
         self.place.replace(Place::Ended { locals, at: frame.position(), back });
     }
 
+    /// Like `detach`, but keeps no value: the collector may be tearing this object down too.
+    pub(crate) fn abandon(&self, at: Label) {
+        self.place.replace(Place::Ended { locals: Vec::new(), at, back: None });
+    }
+
     /// Reads the frame in whichever form it has now.
     fn inspect<T>(
         &self,

@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 
+use brevi_runtime::objects::protocol::Shared;
 use brevi_runtime::{
     Args, Class, ClassDef, Dict, Field, Header, Module, Object, R, Ref, Str, V, args, bail, builtins, error, exc, name,
-    object, ops, system,
+    object, ops,
 };
 
 use crate::threads::own_values;
@@ -12,10 +13,10 @@ use crate::threads::own_values;
 static CONTEXT: ClassDef =
     ClassDef::of::<Context>("_contextvars.Context").weakrefs().unhashable().builtins(&[Context::BUILTINS]);
 static VARIABLE: ClassDef =
-    ClassDef::of::<Variable>("_contextvars.ContextVar").builtins(&[Variable::BUILTINS, Variable::GENERIC]);
+    ClassDef::of::<Variable>("_contextvars.ContextVar").builtins(&[Variable::BUILTINS, Shared::GENERIC]);
 static TOKEN: ClassDef = ClassDef::of::<Token>("_contextvars.Token")
     .unhashable()
-    .builtins(&[Token::BUILTINS, Variable::GENERIC])
+    .builtins(&[Token::BUILTINS, Shared::GENERIC])
     .setup(|class| class.dict().set_str(name!("MISSING"), Ref::new(Missing { header: Header::new() })));
 static MISSING: ClassDef = ClassDef::of::<Missing>("Token.MISSING").builtins(&[Missing::BUILTINS]);
 
@@ -82,8 +83,11 @@ impl Context {
 
 #[builtins]
 impl Context {
-    fn __new__(_class: &Class) -> Ref<Context> {
-        Context::sharing(Dict::new())
+    fn __new__(_class: &Class, args: Args) -> R<Ref<Context>> {
+        if !args.values().is_empty() {
+            bail!(TypeError, "Context() does not accept any arguments");
+        }
+        Ok(Context::sharing(Dict::new()))
     }
 
     fn run(&self, args: Args) -> R<V> {
@@ -150,13 +154,6 @@ struct Variable {
     default: Option<V>,
 }
 
-#[builtins(GENERIC)]
-impl Variable {
-    fn __class_getitem__(class: &Class, item: &V) -> R<V> {
-        ops::call(&system::import_from("types", "GenericAlias")?, args![class, item])
-    }
-}
-
 #[builtins]
 impl Variable {
     fn __new__(_class: &Class, name: V, #[keyword_only] default: Option<V>) -> R<Ref<Variable>> {
@@ -197,7 +194,10 @@ impl Variable {
         }))
     }
 
-    fn reset(&self, token: &Token) -> R<()> {
+    fn reset(&self, token: &V) -> R<()> {
+        let Some(token) = token.downcast::<Token>() else {
+            bail!(TypeError, "expected an instance of Token, got {}", ops::repr(token)?);
+        };
         if token.is_used.get() {
             bail!(RuntimeError, "{} has already been used once", token.__repr__()?);
         } else if !token.variable.is(&self.borrowed()) {
@@ -220,6 +220,10 @@ struct Token {
 
 #[builtins]
 impl Token {
+    fn __new__(_class: &Class, _args: Args) -> R<V> {
+        bail!(RuntimeError, "Tokens can only be created by ContextVars")
+    }
+
     fn __repr__(&self) -> R<String> {
         let state = if self.is_used.get() { " used" } else { "" };
         Ok(format!("<Token{state} var={} at {:#x}>", ops::repr(&self.variable)?, self.address()))

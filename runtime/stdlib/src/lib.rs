@@ -12,6 +12,7 @@ mod codecs;
 mod collections;
 mod contextvars;
 mod errno;
+mod fcntl;
 mod functools;
 mod gc;
 mod hashes;
@@ -33,6 +34,7 @@ mod report;
 mod select;
 mod settings;
 mod signal;
+mod socket;
 mod source;
 mod sre;
 mod stat;
@@ -86,12 +88,14 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_opcode", opcode::init),
     ("_operator", operator::init),
     ("_posixsubprocess", posix::subprocess::init),
+    ("_queue", threads::queue::init),
     ("_random", random::init),
     ("_sha1", hashes::init_sha1),
     ("_sha256", hashes::init_sha256),
     ("_sha3", hashes::init_sha3),
     ("_sha512", hashes::init_sha512),
     ("_signal", signal::init),
+    ("_socket", socket::init),
     ("_sre", sre::init),
     ("_stat", stat::init),
     ("_string", string::init),
@@ -106,6 +110,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("builtins", builtins::init),
     ("cmath", math::complex::init),
     ("errno", errno::init),
+    ("fcntl", fcntl::init),
     ("gc", gc::init),
     ("itertools", itertools::init),
     ("marshal", marshal::init),

@@ -17,7 +17,7 @@ pub fn init(module: &Module) -> R<()> {
     Ok(())
 }
 
-fn descriptor(file: &V) -> R<i32> {
+pub fn descriptor(file: &V) -> R<i32> {
     let number = match ops::find_attr(file, name!("fileno"))? {
         _ if file.as_int().is_some() => file.clone(),
         Some(method) => ops::call(&method, &[])?,
@@ -31,6 +31,10 @@ fn descriptor(file: &V) -> R<i32> {
 
 fn wait(watched: &mut [libc::pollfd], seconds: Option<f64>) -> R<()> {
     let deadline = seconds.and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
+    wait_until(watched, deadline)
+}
+
+pub fn wait_until(watched: &mut [libc::pollfd], deadline: Option<Instant>) -> R<()> {
     let left = |deadline: Instant| {
         deadline.saturating_duration_since(Instant::now()).as_nanos().div_ceil(1_000_000).min(i32::MAX as u128) as i32
     };

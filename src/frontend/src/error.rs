@@ -57,6 +57,10 @@ impl Fault {
     }
 
     pub fn locate(self, source: &Source<'_>) -> SyntaxError {
+        if source.text().is_empty() {
+            let Fault { kind, message, .. } = self;
+            return SyntaxError { kind, message, line: 0, offset: 0, end_line: 0, end_offset: 0, text: String::new() };
+        }
         let span = source.span(self.range);
         let offset = |line, column: u32| {
             let text = source.line_text(line);

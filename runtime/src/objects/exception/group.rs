@@ -90,7 +90,7 @@ pub fn split_for_handler(exception: &V, classes: &V) -> R<(V, V)> {
         .filter_map(V::downcast::<Class>)
         .any(|class| class.is_subclass(exc::BaseExceptionGroup.class()))
     {
-        bail!(TypeError, "catching ExceptionGroups with except* is not allowed. Use except instead.");
+        bail!(TypeError, "catching ExceptionGroup with except* is not allowed. Use except instead.");
     }
     let Some(raised) = exception.downcast::<Exception>() else { return Ok((V::NONE, V::NONE)) };
     Ok(match (raised.is_caught_by(classes)?, raised.grouped().is_some()) {

@@ -176,7 +176,9 @@ impl Generator {
     }
 
     #[getter]
-    fn cr_origin(&self) {}
+    fn cr_origin(&self) -> Option<V> {
+        self.progress.get().map(|progress| progress.origin.clone())
+    }
 }
 
 /// What `coroutine.__await__()` returns.

@@ -1,8 +1,9 @@
 //! Generators, coroutines and async generators: a frame that lives on the heap, with its registers after it.
 
+pub mod asynchronous;
 mod methods;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use brevi_bytecode::{CodeFlags, Instr};
 
@@ -26,7 +27,7 @@ pub static COROUTINE: ClassDef = ClassDef::of::<Generator>("coroutine").weakrefs
     Generator::AWAITING,
 ]);
 pub static ASYNC_GENERATOR: ClassDef =
-    ClassDef::of::<Generator>("async_generator").weakrefs().builtins(&[Generator::COMMON]);
+    ClassDef::of::<Generator>("async_generator").weakrefs().builtins(&[Generator::COMMON, Generator::ASYNC]);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -48,6 +49,7 @@ pub struct Generator {
     handled: Field,
     /// `None`, or the name and qualified name if they may differ from the code's.
     names: Field,
+    progress: OnceCell<Box<asynchronous::Progress>>,
     frame: Frame,
 }
 
@@ -61,7 +63,11 @@ impl Generator {
         };
         let names = Field::new(function.has_details().then(|| (function.name(), function.qualname())).into());
         let (state, frame) = (Cell::new(State::Created), Frame::new(function, unit, std::ptr::null_mut()));
-        let fields = Generator { header: Header::new(), state, handled: Field::default(), names, frame };
+        let progress = match vm().thread.origin_depth.get() {
+            depth @ 1.. if std::ptr::eq(def, &COROUTINE) => asynchronous::Progress::with_origin(depth).into(),
+            _ => OnceCell::new(),
+        };
+        let fields = Generator { header: Header::new(), state, handled: Field::default(), names, progress, frame };
         // SAFETY: the tail has room for the registers, which are filled before anything can run.
         unsafe {
             let generator = heap::create(def.shape(), fields, unit.prepared().registers * size_of::<V>());
@@ -233,6 +239,7 @@ impl Generator {
     #[inline]
     pub(crate) fn needs_closing(&self) -> bool {
         match self.state() {
+            State::Created | State::Suspended if self.closing_hook().is_some() => true,
             State::Suspended => self.frame.has_object() || self.frame.is_guarded() || self.delegate().is_some(),
             State::Created => self.frame.has_object() || self.flags().any(CodeFlags::COROUTINE),
             State::Running | State::Finished => false,
@@ -240,6 +247,11 @@ impl Generator {
     }
 
     pub(crate) fn finalize(&self) {
+        if let Some(hook) = self.closing_hook() {
+            // The hook keeps it alive, to be closed by an event loop.
+            return ops::call(&hook, args![self])
+                .map_or_else(|raised| raised.report_unraisable(&self.borrowed()), drop);
+        }
         if let Err(raised) = self.warn_if_never_awaited().and_then(|()| self.close()) {
             raised.report_unraisable(&self.borrowed());
         }
@@ -303,6 +315,7 @@ impl Trace for Generator {
     fn trace(&self, visit: &mut Visitor<'_>) {
         self.handled.trace(visit);
         self.names.trace(visit);
+        self.progress.get().into_iter().for_each(|progress| progress.trace(visit));
         self.frame.trace(visit);
         // While it runs, compiled code may have taken values out of the registers.
         if matches!(self.state(), State::Created | State::Suspended) {
@@ -314,6 +327,10 @@ impl Trace for Generator {
 impl Drop for Generator {
     fn drop(&mut self) {
         if self.state() != State::Finished {
+            // Only one that its finaliser hook left unclosed still has a frame object.
+            if self.frame.has_object() {
+                self.frame.object().abandon(self.frame.position());
+            }
             self.frame.clear_registers();
         }
     }

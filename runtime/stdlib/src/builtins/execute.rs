@@ -69,7 +69,8 @@ impl Execute {
         options.mode = match mode {
             "exec" => Mode::Exec,
             "eval" => Mode::Eval,
-            "single" => Mode::Single,
+            // Such code shows its values through `sys.displayhook`.
+            "single" => crate::sys::ensure().map(|_| Mode::Single)?,
             _ => bail!(ValueError, "compile() mode must be 'exec', 'eval' or 'single'"),
         };
         match optimize {

@@ -5,14 +5,18 @@ mod info;
 use std::cell::Cell;
 
 use brevi_runtime::objects::frame::FrameObject;
+use brevi_runtime::objects::generator::asynchronous;
 use brevi_runtime::objects::int;
+use brevi_runtime::objects::struct_sequence;
 use brevi_runtime::{
     Args, Bytes, Dict, Exception, Immortal, Kind, List, Locked, Module, Object, R, Ref, Str, Tuple, V, bail, builtins,
-    error, exc, interpreter, name, ops, stack, system,
+    error, exc, interpreter, name, ops, stack, system, vm,
 };
 
 use crate::io::streams;
 use crate::{MODULES, os_text, report, settings::settings};
+
+brevi_runtime::struct_sequence!(ASYNC_HOOKS = "asyncgen_hooks" [firstiter finalizer]);
 
 pub fn init(module: &Module) -> R<()> {
     module.add_functions(Sys::BUILTINS);
@@ -199,8 +203,30 @@ impl Sys {
     /// No hook can be added, so there is nobody to tell.
     fn audit(_event: &Str, _arguments: &[V]) {}
 
-    fn get_coroutine_origin_tracking_depth() -> i32 {
-        0
+    fn get_coroutine_origin_tracking_depth() -> u32 {
+        vm().thread.origin_depth.get()
+    }
+
+    fn set_coroutine_origin_tracking_depth(#[keyword] depth: i32) -> R<()> {
+        vm().thread.origin_depth.set(depth.try_into().map_err(|_| error!(ValueError, "depth must be >= 0"))?);
+        Ok(())
+    }
+
+    fn get_asyncgen_hooks() -> V {
+        struct_sequence::new(&ASYNC_HOOKS, asynchronous::hooks()).into()
+    }
+
+    fn set_asyncgen_hooks(#[keyword] firstiter: Option<V>, finalizer: Option<V>) -> R<()> {
+        let mut hooks = asynchronous::hooks();
+        for (index, name, hook) in [(1, "finalizer", finalizer), (0, "firstiter", firstiter)] {
+            let Some(hook) = hook else { continue };
+            if !hook.is_none() && !ops::is_callable(&hook) {
+                bail!(TypeError, "callable {name} expected, got {}", hook.class_name());
+            }
+            hooks[index] = hook;
+        }
+        asynchronous::set_hooks(hooks);
+        Ok(())
     }
 
     fn _clear_type_cache() {}

@@ -16,7 +16,7 @@ pub static REENTRANT_LOCK: ClassDef =
     ClassDef::of::<ReentrantLock>("_thread.RLock").subclassable().weakrefs().builtins(&[ReentrantLock::BUILTINS]);
 
 #[derive(Default)]
-struct Gate {
+pub(super) struct Gate {
     /// 1 while it is held. Waiters sleep on this word.
     held: AtomicU32,
     waiters: Cell<u32>,
@@ -30,7 +30,7 @@ impl Gate {
         self.held.load(Relaxed) != 0
     }
 
-    fn acquire(&self, blocking: bool, timeout: f64) -> R<bool> {
+    pub fn acquire(&self, blocking: bool, timeout: f64) -> R<bool> {
         match timeout {
             -1.0 => {}
             _ if timeout.is_nan() => bail!(ValueError, "Invalid value NaN (not a number)"),
@@ -62,7 +62,7 @@ impl Gate {
         self.waiters.update(|count| count - 1);
     }
 
-    fn release(&self) {
+    pub fn release(&self) {
         self.held.store(0, Relaxed);
         if self.waiters.get() > 0 {
             // SAFETY: the word outlives the call.

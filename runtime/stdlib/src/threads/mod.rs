@@ -2,6 +2,9 @@
 
 mod local;
 mod locks;
+pub mod queue;
+
+pub use locks::LONGEST_TIMEOUT;
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;

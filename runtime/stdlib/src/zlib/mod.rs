@@ -8,7 +8,7 @@ use brevi_runtime::{
     Buffer, Bytes, ClassDef, Exception, Field, Header, Module, R, Raised, Ref, V, bail, builtins, error, exc, object,
     ops,
 };
-use libz_rs_sys as z;
+use libz_sys as z;
 use stream::Stream;
 
 static ERROR: ClassDef = ClassDef::of::<Exception>("zlib.error").subclassable().bases(&[&exc::Exception]);
@@ -68,7 +68,8 @@ impl Functions {
     fn adler32(data: Buffer, value: Option<&V>) -> R<u32> {
         let start = value.map_or(Ok(1), low_bits)?;
         // SAFETY: the pointer and the length are a slice's.
-        Ok(unsafe { z::adler32_z(start.into(), data.as_ptr(), data.len()) } as u32)
+        let add = |sum, piece: &[u8]| unsafe { z::adler32(sum, piece.as_ptr(), piece.len() as z::uInt) };
+        Ok(data.chunks(z::uInt::MAX as usize).fold(start.into(), add) as u32)
     }
 
     fn compress(

@@ -1,11 +1,22 @@
 //! A zlib stream behind a safe type.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr::null_mut;
 
 use brevi_runtime::{R, Raised, error};
-use libz_rs_sys as z;
+use libz_sys as z;
 
 const STREAM_SIZE: c_int = size_of::<z::z_stream>() as c_int;
+
+extern "C" fn allocate(_: *mut c_void, count: z::uInt, size: z::uInt) -> *mut c_void {
+    // SAFETY: any size may be asked for, and the library checks for null.
+    unsafe { libc::malloc(count as usize * size as usize) }
+}
+
+unsafe extern "C" fn free(_: *mut c_void, memory: *mut c_void) {
+    // SAFETY: the library frees what `allocate` gave it, once.
+    unsafe { libc::free(memory) }
+}
 
 pub struct Stream {
     /// Boxed, since the library's state may point back at it.
@@ -16,7 +27,22 @@ pub struct Stream {
 impl Stream {
     /// On failure, the library's status.
     fn start(compresses: bool, init: impl FnOnce(&mut z::z_stream) -> c_int) -> Result<Stream, c_int> {
-        let mut raw = Box::default();
+        let mut raw = Box::new(z::z_stream {
+            next_in: null_mut(),
+            avail_in: 0,
+            total_in: 0,
+            next_out: null_mut(),
+            avail_out: 0,
+            total_out: 0,
+            msg: null_mut(),
+            state: null_mut(),
+            zalloc: allocate,
+            zfree: free,
+            opaque: null_mut(),
+            data_type: 0,
+            adler: 0,
+            reserved: 0,
+        });
         match init(&mut raw) {
             z::Z_OK => Ok(Stream { raw, compresses }),
             status => Err(status),

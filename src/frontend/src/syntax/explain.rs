@@ -96,6 +96,11 @@ impl Site<'_> {
                 return Fault::at("unexpected indent", position).of_kind(ErrorKind::Indentation);
             }
             Error::OtherError(text) if text.starts_with("Expected an indented block") => return self.missing_block(),
+            _ if matches!((self.before, self.after), ([.., except, star], [colon, ..])
+                if [except, star, colon].map(Token::kind) == [TokenKind::Except, TokenKind::Star, TokenKind::Colon]) =>
+            {
+                "expected one or more exception types"
+            }
             Error::InvalidAssignmentTarget if culprit.is_some_and(|target| self.could_be_comparison(target)) => {
                 &format!("cannot assign to {kind} {MAYBE_EQUALS}")
             }

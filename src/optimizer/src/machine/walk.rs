@@ -93,7 +93,9 @@ impl Translator<'_> {
         const BUDGET: usize = 1200;
         let last = walk.loops[&header];
         let is_innermost = walk.loops.range(Label(header.0 + 1)..=last.max(Label(header.0 + 1))).next().is_none();
-        self.may_grow() && self.peeled_values < BUDGET && is_innermost
+        self.may_grow()
+            && self.peeled_values < BUDGET
+            && is_innermost
             && last.0 - header.0 <= LONGEST
             && !self.plans.unpeeled.contains(&(self.context.clone(), header))
     }
