@@ -62,6 +62,9 @@ pub struct MachineCode {
 /// Enough for the constants that Cranelift places after a function.
 pub(crate) const CODE_ALIGNMENT: usize = 64;
 
+/// Making this much code grows the context to megabytes, which is not worth keeping for the next function.
+const LARGE_CODE: usize = 4 << 10;
+
 impl Cranelift {
     pub fn new(options: Options) -> Result<Self, BackendError> {
         let isa = target(options).map_err(BackendError::new)?;
@@ -80,6 +83,9 @@ impl Cranelift {
         let mut bytes = self.trampolines.take_prefix();
         let entry = bytes.len();
         bytes.extend(machine_code(&mut self.context, &*self.isa)?);
+        if bytes.len() > LARGE_CODE {
+            self.context = Context::new();
+        }
         Ok(MachineCode { bytes, entry })
     }
 

@@ -32,7 +32,7 @@ impl Id {
         self.0 as usize
     }
 
-    /// The class that owns the shape with this id, and the shape, which lives as long as that class.
+    /// The shape with this id, which lives as long as its class.
     pub fn shape(self) -> Option<NonNull<Shape>> {
         match SUBJECTS.borrow().get(&self)? {
             Subject::Shape(shape) => Some(*shape),
@@ -42,16 +42,14 @@ impl Id {
 
     /// The class, module or unit with this id.
     pub fn object(self) -> Option<V> {
-        match SUBJECTS.borrow().get(&self)? {
-            // SAFETY: an object forgets its id when it is dropped.
-            Subject::Object(header) => {
-                Some(unsafe { header.as_ref() }).filter(|header| header.count() > 0).map(|h| h.borrowed().to_value())
-            }
-            Subject::Shape(_) => None,
-        }
+        let Subject::Object(header) = *SUBJECTS.borrow().get(&self)? else { return None };
+        // SAFETY: an object forgets its id when it is dropped.
+        let header = unsafe { header.as_ref() };
+        (header.count() > 0).then(|| header.borrowed().to_value())
     }
 }
 
+#[derive(Clone, Copy)]
 enum Subject {
     Shape(NonNull<Shape>),
     Object(NonNull<Header>),

@@ -52,6 +52,9 @@ impl Compiler for Jit {
         let (log, started) = (Log::from_env(), Instant::now());
         let (function, group) = brevi_optimizer::translate(request)?;
         let (size, translating) = (group.size, started.elapsed());
+        if size > LARGE_GROUP {
+            heap::trim();
+        }
         if log == Log::Ir {
             let mut shown = function.clone();
             brevi_ir::optimize(&mut shown);

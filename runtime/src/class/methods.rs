@@ -49,7 +49,7 @@ fn tuple_of(classes: Vec<Ref<Class>>) -> Ref<Tuple> {
 #[builtins]
 impl Class {
     fn __new__(class: &Class, args: Args) -> R<V> {
-        fn argument<'a, T: Object>(value: &'a V, position: usize) -> R<&'a T> {
+        fn argument<T: Object>(value: &V, position: usize) -> R<&T> {
             let (expected, given) = (T::DEF.name, value.class_name());
             value
                 .downcast()
@@ -95,8 +95,7 @@ impl Class {
         ops::class_assign_attr(self, &name, None)
     }
 
-    fn __prepare__(class: &Class, _args: Args) -> Ref<Dict> {
-        let _ = class;
+    fn __prepare__(_class: &Class, _args: Args) -> Ref<Dict> {
         Dict::new()
     }
 

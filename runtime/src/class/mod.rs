@@ -10,6 +10,7 @@ mod special;
 pub mod storage;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Deref;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
@@ -225,7 +226,7 @@ impl Class {
     /// The class's own namespace. Change it only through [`Class::define`] and [`Class::undefine`].
     #[inline]
     pub fn dict(&self) -> &Dict {
-        self.dict.get().map_or_else(|| self.fill_builtin_dict(), |dict| dict)
+        self.dict.get().map_or_else(|| self.fill_builtin_dict(), Ref::deref)
     }
 
     /// Binds a name in the class's own namespace.

@@ -118,6 +118,12 @@ impl Kind {
         1 << self as u32
     }
 
+    /// Whether objects of this exact kind have nothing after their struct and items.
+    #[inline(always)]
+    pub const fn never_has_attributes(self) -> bool {
+        !matches!(self, Kind::Function | Kind::Module | Kind::Exception | Kind::Native | Kind::Instance)
+    }
+
     /// Whether objects of this exact kind refer to no others.
     #[inline(always)]
     pub const fn is_atom(self) -> bool {

@@ -40,12 +40,14 @@ pub(crate) unsafe fn create<T: Object>(shape: &Shape, object: T, tail: usize) ->
 #[inline(always)]
 pub(crate) unsafe fn try_create<T: Object>(shape: &Shape, object: T, tail: usize) -> R<Ref<T>> {
     let body = size_of::<T>().saturating_add(tail).saturating_add(7) & !7;
-    let (cell, bin) = pages::allocate(body.saturating_add(shape.storage_size()), shape.exact_kind().is_atom())
-        .ok_or_else(crate::error::out_of_memory)?;
-    // SAFETY: the cell is fresh, aligned and large enough for the struct and the attribute storage.
+    // Here the size of the cell does not wait for anything to be read from the shape.
+    let is_bare = T::KIND.never_has_attributes() && shape.exact_kind() == T::KIND;
+    // SAFETY: the caller's promise.
     unsafe {
-        cell.cast::<T>().write(object);
-        cell.write(Header::of(T::KIND, shape.exact_kind(), bin.0, shape));
+        if is_bare {
+            return place(shape, T::KIND, object, body).map(|cell| Ref::from_value(V::from_bits(cell.as_ptr() as u64)));
+        }
+        let cell = place(shape, shape.exact_kind(), object, body.saturating_add(shape.storage_size()))?;
         if shape.storage_size() != 0 {
             storage::initialize(cell.byte_add(body).cast(), shape);
         }
@@ -54,6 +56,21 @@ pub(crate) unsafe fn try_create<T: Object>(shape: &Shape, object: T, tail: usize
         }
         Ok(Ref::from_value(V::from_bits(cell.as_ptr() as u64)))
     }
+}
+
+/// # Safety
+/// `size` is at least that of the struct.
+#[inline(always)]
+unsafe fn place<T: Object>(shape: &Shape, exact_kind: Kind, object: T, size: usize) -> R<NonNull<Header>> {
+    // The struct is not dropped where it stands, since its items are not there.
+    let object = std::mem::ManuallyDrop::new(object);
+    let (cell, bin) = pages::allocate(size, exact_kind.is_atom()).ok_or_else(crate::error::out_of_memory)?;
+    // SAFETY: the cell is fresh, aligned and large enough.
+    unsafe {
+        cell.cast().write(object);
+        cell.write(Header::of(T::KIND, exact_kind, bin.0, shape));
+    }
+    Ok(cell)
 }
 
 /// The first class cannot be given a shape until it exists.

@@ -187,9 +187,10 @@ impl Unit {
     #[inline(always)]
     pub(crate) fn enter_with(&self, function: &Function, count: usize, mut parameter: impl FnMut(usize) -> V) -> R<V> {
         if self.is_resumable {
-            return Ok(Generator::new(function, self, parameter));
+            return Ok(Generator::create(function, self, parameter));
         }
-        if !self.is_compiled() && !(self.tiering.count_call() && tier::warm_function(self)) {
+        let has_code = self.is_compiled() || (self.tiering.count_call() && tier::warm_function(self));
+        if !has_code {
             return frame::run_new(function, self, parameter, run::poll_and_execute);
         }
         let stack = &vm().thread.registers;

@@ -4,7 +4,7 @@ use brevi_bytecode::{Instr, Reg};
 
 use super::frames::Record;
 use super::group::Compiled;
-use super::{Cause, EXITS, FrameState, Link, Reason, Snapshot, helpers, schedule};
+use super::{Cause, EXITS, FrameState, Link, Reason, helpers, schedule};
 use crate::interpreter::step::Mark;
 use crate::interpreter::{self, Activation, Frame};
 use crate::objects::frame::FrameObject;
@@ -13,7 +13,6 @@ use crate::{CompareOp, R, Raised, Ref, Special, Tuple, V, heap, ops, vm};
 
 /// What the code leaves behind.
 struct Remains {
-    snapshot: &'static Snapshot,
     values: Vec<V>,
     objects: Vec<(usize, Ref<FrameObject>)>,
     /// The result of the innermost frame's instruction, if that has been performed.
@@ -25,29 +24,32 @@ struct Remains {
 /// Compiled code calls it, with its record, and returns what it returns.
 pub(super) unsafe extern "C" fn leave(record: *const Activation, reason: u64) -> R<V> {
     let record = Record(record);
-    let (compiled, snapshot) = (record.compiled(), record.snapshot());
+    let (compiled, state) = (record.compiled(), record.state());
+    let snapshot = &*state.snapshot;
     let reason = &compiled.reasons[reason as usize];
     let (values, objects) = match record.take_observation() {
         Some(seen) => (seen.values, seen.objects),
-        None => (snapshot.rebuild(record.words().skip(1)), Vec::new()),
+        None => (snapshot.rebuild(record.words(&state).skip(1)), Vec::new()),
     };
     snapshot.release_owned(&values);
-    let outcome = match (reason.cause, record.words().next_back()) {
+    let outcome = match (reason.cause, record.words(&state).next_back()) {
         (Cause::Call, Some(0)) => Some(Err(Raised::assume())),
         // SAFETY: the call's result is a reference that nothing else has taken.
         (Cause::Call, Some(result)) => Some(Ok(unsafe { V::from_bits(result) })),
         _ => snapshot.outcome.map(|index| Ok(values[index as usize].clone())),
     };
-    vm().thread.top.set(record.back());
-    vm().thread.depth.set(record.words().next().expect("a state starts with the depth") as i64);
+    // The record is linked meanwhile, so that a replacement of this code does not take its links away.
+    vm().thread.top.set(record.0);
     blame(compiled, reason);
+    vm().thread.top.set(record.back());
+    vm().thread.depth.set(record.words(&state).next().expect("a state starts with the depth") as i64);
 
-    let remains = Remains { snapshot, values, objects, outcome, unused_links: compiled.links_if_unused() };
-    let Some(host) = record.host() else { return run_frame(remains, 0) };
+    let remains = Remains { values, objects, outcome, unused_links: compiled.links_if_unused() };
+    let Some(host) = record.host() else { return run_frame(&snapshot.frames, remains, 0) };
     host.taken_over_by.set(std::ptr::null());
     // The code took over the references that the registers held.
     restore(host, &remains, &snapshot.frames[0], std::mem::forget);
-    catch_up(host, remains, 0).map(|()| V::UNBOUND)
+    catch_up(host, &snapshot.frames, remains, 0).map(|()| V::UNBOUND)
 }
 
 fn blame(compiled: &Compiled, reason: &Reason) {
@@ -82,8 +84,8 @@ fn restore(frame: &Frame, remains: &Remains, state: &FrameState, dispose: fn(V))
 }
 
 /// Rebuilds the frame at `level`, and those inside it, and runs it to its end.
-fn run_frame(mut remains: Remains, level: usize) -> R<V> {
-    let state = &remains.snapshot.frames[level];
+fn run_frame(frames: &[FrameState], mut remains: Remains, level: usize) -> R<V> {
+    let state = &frames[level];
     let function = remains.values[state.function as usize].clone();
     let _depth = Depth::assume();
     // SAFETY: the group's links, which `remains` has if the group has let them go, keep the unit.
@@ -98,7 +100,7 @@ fn run_frame(mut remains: Remains, level: usize) -> R<V> {
             if let Some(index) = remains.objects.iter().position(|(own, _)| *own == level) {
                 frame.adopt(remains.objects.swap_remove(index).1);
             }
-            match catch_up(frame, remains, level) {
+            match catch_up(frame, frames, remains, level) {
                 Ok(()) => interpreter::execute(frame),
                 Err(raised) => interpreter::raise_in(frame, raised),
             }
@@ -107,11 +109,10 @@ fn run_frame(mut remains: Remains, level: usize) -> R<V> {
 }
 
 /// Completes whatever the restored frame was in the middle of.
-fn catch_up(frame: &Frame, remains: Remains, level: usize) -> R<()> {
-    let frames = &remains.snapshot.frames;
+fn catch_up(frame: &Frame, frames: &[FrameState], remains: Remains, level: usize) -> R<()> {
     let instance = frames[level].constructing.map(|index| remains.values[index as usize].clone());
     let outcome = if level + 1 < frames.len() {
-        Some(run_frame(remains, level + 1))
+        Some(run_frame(frames, remains, level + 1))
     } else {
         // Every frame is in place, so finalisers can run now.
         let Remains { values, outcome, unused_links, .. } = remains;

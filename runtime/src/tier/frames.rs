@@ -4,10 +4,11 @@
 //! makes the code leave when that call returns, and the interpreter frame that replaces it adopts the object.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use brevi_bytecode::Label;
 
-use super::group::Compiled;
+use super::group::{Compiled, State};
 use super::{FrameState, Group, Location, Snapshot, Start};
 use crate::interpreter::{Activation, Frame, Unit};
 use crate::objects::frame::FrameObject;
@@ -49,14 +50,19 @@ impl Record {
         unsafe { self.0.cast::<u64>().add(index).read() }
     }
 
-    pub fn snapshot(self) -> &'static Snapshot {
-        &self.compiled().snapshots[self.word(STATE_WORD) as usize]
+    /// The state that the code is in.
+    pub fn state(self) -> Rc<State> {
+        self.compiled().states.borrow()[self.word(STATE_WORD) as usize].clone().expect("the code uses this state")
+    }
+
+    fn snapshot(self) -> &'static Snapshot {
+        // SAFETY: a group keeps its states while it has an activation.
+        unsafe { &*Rc::as_ptr(&self.state().snapshot) }
     }
 
     /// The words of the current state.
-    pub fn words(self) -> impl DoubleEndedIterator<Item = u64> {
-        let locations = self.compiled().locations.get().expect("the code is running");
-        locations[self.word(STATE_WORD) as usize].iter().map(move |location| match *location {
+    pub fn words(self, state: &State) -> impl DoubleEndedIterator<Item = u64> {
+        state.locations.iter().map(move |location| match *location {
             Location::Slot(slot) => self.word(slot as usize),
             Location::Constant(bits) => bits,
         })
@@ -74,7 +80,7 @@ impl Record {
         let index = observed.iter().rposition(|observation| observation.record == self).unwrap_or_else(|| {
             observed.push(Observation {
                 record: self,
-                values: self.snapshot().rebuild(self.words().skip(1)),
+                values: self.snapshot().rebuild(self.words(&self.state()).skip(1)),
                 objects: Vec::new(),
             });
             observed.len() - 1

@@ -1,6 +1,6 @@
 //! A compiled group: a function or loop, with the callees that were inlined into it.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
@@ -65,6 +65,11 @@ impl Reason {
     }
 }
 
+pub(super) struct State {
+    pub snapshot: Rc<Snapshot>,
+    pub locations: Vec<Location>,
+}
+
 /// A group that a unit owns. It stays for as long as the unit, since it may be running when it becomes invalid.
 pub(super) struct Compiled {
     pub start: Start,
@@ -74,8 +79,9 @@ pub(super) struct Compiled {
     pub is_superseded: Cell<bool>,
     pub size: usize,
     pub table: Box<[Cell<u64>]>,
-    pub locations: OnceCell<Vec<Vec<Location>>>,
-    pub snapshots: Vec<Rc<Snapshot>>,
+    /// Each state that the code uses, by its number. There are none until it is installed.
+    pub states: RefCell<Vec<Option<Rc<State>>>>,
+    snapshots: RefCell<Vec<Rc<Snapshot>>>,
     pub reasons: Vec<Reason>,
     /// Emptied once the code is invalid and no longer running, so that it keeps nothing alive.
     links: RefCell<Vec<Link>>,
@@ -94,8 +100,8 @@ impl Compiled {
                 is_superseded: Cell::new(false),
                 size: group.size,
                 table: reserved.into_iter().chain(group.links.iter().map(Link::bind)).map(Cell::new).collect(),
-                locations: OnceCell::new(),
-                snapshots: group.snapshots,
+                states: RefCell::default(),
+                snapshots: RefCell::new(group.snapshots),
                 reasons: group.reasons,
                 links: RefCell::new(group.links),
             }
@@ -104,11 +110,15 @@ impl Compiled {
 
     pub fn install(&self, code: MachineCode) {
         self.table[0].set(code.address as u64);
-        self.locations.get_or_init(|| code.locations);
+        let states = self.snapshots.take().into_iter().zip(code.locations);
+        let used = |(snapshot, locations): (_, Vec<_>)| {
+            (!locations.is_empty()).then(|| Rc::new(State { snapshot, locations }))
+        };
+        self.states.replace(states.map(used).collect());
     }
 
     pub fn is_ready(&self) -> bool {
-        self.is_valid.get() && self.locations.get().is_some()
+        self.is_valid.get() && self.table[0].get() != 0
     }
 
     pub fn entry_table(&self) -> *const EntryTable {
@@ -137,7 +147,11 @@ impl Compiled {
                 false
             });
         }
-        if is_needed { Vec::new() } else { self.links.take() }
+        if is_needed {
+            return Vec::new();
+        }
+        self.states.take();
+        self.links.take()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::interpreter::access::Access;
 use crate::interpreter::step::Step;
 use crate::interpreter::{EntryTable, Frame, Unit};
 use crate::vm::{Interrupt, interrupt};
-use crate::{Locked, R, Trace, V, Visitor, vm};
+use crate::{Locked, R, Trace, V, Visitor, heap, vm};
 
 /// Calls or iterations before compiling. That many take about as long to interpret as to translate.
 const WARM: u64 = 2000;
@@ -198,6 +198,8 @@ pub(crate) fn install_finished() {
             unit.tiering.find(version.start, |old| old.is_superseded.get() && !std::ptr::eq(old, &*version))
         {
             old.invalidate();
+            // This version has the same constants, or else they were out of date and have been let go already.
+            heap::deferring_finalizers(|| drop(old.links_if_unused()));
         }
         if version.start == Start::Function && version.is_valid.get() {
             unit.table.set(version.entry_table());

@@ -10,9 +10,9 @@ use crate::{Args, Dict, Function, Object, R, Raised, Ref, Str, Tuple, V, error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// An index into the call's values.
-    Given(usize),
+    Given(u32),
     /// An index into the function's positional defaults.
-    Default(usize),
+    Default(u32),
     /// A keyword-only parameter's default if it has one, and otherwise an error.
     Missing,
 }
@@ -20,9 +20,9 @@ pub enum Argument {
 /// What a call with `count` values, the last ones called `names`, binds. It needs no values, so the optimizer uses it
 /// too.
 pub struct Plan {
-    pub named: SmallVec<[Argument; 12]>,
+    pub named: SmallVec<[Argument; 8]>,
     /// The indices into `names` that go to `**kwargs`.
-    pub extra_keywords: SmallVec<[usize; 8]>,
+    pub extra_keywords: SmallVec<[usize; 4]>,
 }
 
 pub enum Mismatch {
@@ -30,13 +30,14 @@ pub enum Mismatch {
     Unexpected(usize),
 }
 
+#[inline(always)]
 pub fn plan_binding(unit: &Unit, defaults: usize, count: usize, names: &[V]) -> Result<Plan, Mismatch> {
     let (code, given) = (&unit.code.bytecode, count - names.len());
     let (positional, signature) = (usize::from(code.signature.positional), code.signature);
     let unnamed = |index: usize| match index {
         _ if index >= positional => Argument::Missing,
-        _ if index < given => Argument::Given(index),
-        _ => (index + defaults).checked_sub(positional).map_or(Argument::Missing, Argument::Default),
+        _ if index < given => Argument::Given(index as u32),
+        _ => (index + defaults).checked_sub(positional).map_or(Argument::Missing, |at| Argument::Default(at as u32)),
     };
     let named = (0..positional + usize::from(signature.keyword_only)).map(unnamed).collect();
     let mut plan = Plan { named, extra_keywords: SmallVec::new() };
@@ -48,7 +49,7 @@ pub fn plan_binding(unit: &Unit, defaults: usize, count: usize, names: &[V]) -> 
             candidates.iter().position(|own| own.as_value().is(name)).or_else(|| candidates.iter().position(has_text));
         match found.map(|offset| &mut plan.named[first + offset]) {
             Some(Argument::Given(_)) => return Err(Mismatch::Repeated(index)),
-            Some(argument) => *argument = Argument::Given(given + index),
+            Some(argument) => *argument = Argument::Given((given + index) as u32),
             None if code.flags.any(CodeFlags::VARKEYWORDS) => plan.extra_keywords.push(index),
             None => return Err(Mismatch::Unexpected(index)),
         }
@@ -71,8 +72,8 @@ pub(super) fn call(function: &Function, unit: &Unit, args: Args<'_>) -> R<V> {
     let mut parameters = SmallVec::<[V; 12]>::new();
     for (index, argument) in plan.named.iter().enumerate() {
         let value = match *argument {
-            Argument::Given(index) => Some(values[index].clone()),
-            Argument::Default(index) => Some(defaults[index].clone()),
+            Argument::Given(index) => Some(values[index as usize].clone()),
+            Argument::Default(index) => Some(defaults[index as usize].clone()),
             Argument::Missing => keyword_default(function, index),
         };
         parameters.push(value.ok_or_else(|| refuse_missing(function, &plan))?);

@@ -62,6 +62,14 @@ impl Function {
         if args.names().is_none() && unit.takes_exactly(args.values().len()) {
             return unit.enter(self, args.values());
         }
+        if args.names().is_none()
+            && let Some(defaults) = self.defaults()
+            && let Some(omitted) = (unit.arity as usize).checked_sub(args.values().len())
+            && let Some(first) = defaults.len().checked_sub(omitted)
+        {
+            let mut values = args.values().iter().chain(&defaults.items()[first..]);
+            return unit.enter_with(self, unit.arity as usize, |_| values.next().cloned().unwrap_or_default());
+        }
         bind::call(self, unit, args)
     }
 
@@ -102,9 +110,10 @@ impl Function {
         self.detail(|details| &details.qualname).unwrap_or_else(|| Str::intern(&self.code().bytecode.qualname).into())
     }
 
-    /// Whether the name or the qualified name may have been assigned.
-    pub(crate) fn has_details(&self) -> bool {
-        self.details.get().is_some()
+    /// Whether the name or the qualified name has been assigned.
+    #[inline]
+    pub(crate) fn is_renamed(&self) -> bool {
+        self.detail(|details| &details.name).or_else(|| self.detail(|details| &details.qualname)).is_some()
     }
 
     pub fn defaults(&self) -> Option<Ref<Tuple>> {

@@ -55,13 +55,13 @@ pub struct Generator {
 
 impl Generator {
     /// A generator that will run the function with these parameters.
-    pub(crate) fn new(function: &Function, unit: &Unit, parameter: impl FnMut(usize) -> V) -> V {
+    pub(crate) fn create(function: &Function, unit: &Unit, parameter: impl FnMut(usize) -> V) -> V {
         let def = match unit.code.bytecode.flags {
             flags if flags.any(CodeFlags::GENERATOR) => &GENERATOR,
             flags if flags.any(CodeFlags::COROUTINE) => &COROUTINE,
             _ => &ASYNC_GENERATOR,
         };
-        let names = Field::new(function.has_details().then(|| (function.name(), function.qualname())).into());
+        let names = Field::new(function.is_renamed().then(|| (function.name(), function.qualname())).into());
         let (state, frame) = (Cell::new(State::Created), Frame::new(function, unit, std::ptr::null_mut()));
         let progress = match vm().thread.origin_depth.get() {
             depth @ 1.. if std::ptr::eq(def, &COROUTINE) => asynchronous::Progress::with_origin(depth).into(),

@@ -82,8 +82,8 @@ fn big_binary(op: BinaryOp, left: IntRef<'_>, right: IntRef<'_>) -> R<V> {
         BinaryOp::Add => first + second,
         BinaryOp::Sub => first - second,
         BinaryOp::Mul => first * second,
-        BinaryOp::FloorDiv => first.div_floor(second),
-        BinaryOp::Mod => first.mod_floor(second),
+        BinaryOp::FloorDiv => big_divmod(first, second).0,
+        BinaryOp::Mod => big_divmod(first, second).1,
         BinaryOp::And => first & second,
         BinaryOp::Or => first | second,
         BinaryOp::Xor => first ^ second,
@@ -120,8 +120,21 @@ pub fn divmod(left: IntRef<'_>, right: IntRef<'_>) -> R<(V, V)> {
     {
         return Ok((quotient.into(), remainder.into()));
     }
-    let (quotient, remainder) = left.to_big().div_mod_floor(&right.to_big());
+    let (quotient, remainder) = big_divmod(&left.to_big(), &right.to_big());
     Ok((quotient.into(), remainder.into()))
+}
+
+/// Floor division. `BigInt` divides long operands recursively, which is slow when the quotient is a single word.
+fn big_divmod(left: &BigInt, right: &BigInt) -> (BigInt, BigInt) {
+    let dropped = right.bits().saturating_sub(64);
+    if dropped == 0 || left.is_negative() || right.is_negative() || left.bits() > right.bits() + 60 {
+        return left.div_mod_floor(right);
+    }
+    let top = |int: &BigInt| (int >> dropped).to_u128().expect("at most 124 bits are left");
+    // Rounding the divisor up makes this too small, by at most one.
+    let quotient = top(left) / (top(right) + 1);
+    let remainder = left - right * quotient;
+    if remainder >= *right { ((quotient + 1).into(), remainder - right) } else { (quotient.into(), remainder) }
 }
 
 /// The float nearest to the exact quotient.

@@ -93,10 +93,7 @@ impl Trace for Tuple {
 impl Drop for Tuple {
     #[inline(always)]
     fn drop(&mut self) {
-        // A tuple on the stack, on its way to the heap, has no items yet.
-        if self.header.kind() == crate::Kind::Tuple {
-            // SAFETY: the tuple owns its items, and is not used again.
-            unsafe { std::ptr::slice_from_raw_parts_mut(self.first(), self.len).drop_in_place() }
-        }
+        // SAFETY: the tuple owns its items, and is not used again.
+        unsafe { std::ptr::slice_from_raw_parts_mut(self.first(), self.len).drop_in_place() }
     }
 }

@@ -134,7 +134,10 @@ pub extern "C" fn dict_step(iterator: &DictIterator) -> Option<NonNull<V>> {
 pub extern "C" fn dict_set(dict: &Dict, key: Borrowed, value: Borrowed) -> Option<V> {
     Some(match dict.find_plain(&key).filter(|_| !dict.header.has(flag::WATCHED))? {
         (_, Some(position)) => dict.replace_at(position, value.to_value()),
-        (hash, None) => dict.push_new(hash, key.to_value(), value.to_value()).into(),
+        (hash, None) => {
+            dict.push_new(hash, key.to_value(), value.to_value());
+            V::NONE
+        }
     })
 }
 

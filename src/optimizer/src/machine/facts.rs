@@ -360,7 +360,7 @@ impl Translator<'_> {
         let without = without.map(|path| {
             self.resume(path);
             // An optimistic test for a float passes over the boxed ones.
-            self.narrow(id, Kinds::ANY - Kinds::of(kind) | Kinds::of(Kind::Float) | Kinds::UNBOUND);
+            self.narrow(id, (Kinds::ANY - Kinds::of(kind)) | Kinds::of(Kind::Float) | Kinds::UNBOUND);
             self.suspend()
         });
         [with, without]

@@ -281,8 +281,8 @@ impl<'a> Translator<'a> {
             return None;
         }
         let value = |t: &mut Self, argument: &Argument| match *argument {
-            Argument::Given(index) => args[index],
-            Argument::Default(index) => t.constant(&defaults.items()[index]),
+            Argument::Given(index) => args[index as usize],
+            Argument::Default(index) => t.constant(&defaults.items()[index as usize]),
             Argument::Missing => unreachable!("there are none"),
         };
         let mut parameters: Vec<_> = plan.named.iter().map(|argument| value(self, argument)).collect();
@@ -310,7 +310,7 @@ impl<'a> Translator<'a> {
         const LARGEST_OUTSIDE_LOOPS: usize = 50;
         const LARGEST: usize = 100;
         /// In IR values. The back end's time and memory grow with them, at about 8 microseconds and 2 KB each.
-        const BUDGET: usize = 2500;
+        const BUDGET: usize = 2200;
         if !self.may_grow()
             || unit.is_resumable()
             || !unit.has_run()
@@ -320,7 +320,7 @@ impl<'a> Translator<'a> {
         }
         let (size, spent) = (unit.prepared().steps.len(), self.emitted());
         let is_worth_it = match size {
-            ..=TINY => spent < 2 * BUDGET,
+            ..=TINY => spent < BUDGET + BUDGET / 3,
             _ => {
                 size <= if self.loop_depth > 0 { LARGEST } else { LARGEST_OUTSIDE_LOOPS }
                     && spent + size * VALUES_PER_STEP <= BUDGET
