@@ -11,6 +11,7 @@ mod cache;
 mod codecs;
 mod collections;
 mod contextvars;
+mod csv;
 mod errno;
 mod fcntl;
 mod functools;
@@ -77,6 +78,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_codecs", codecs::init),
     ("_collections", collections::init),
     ("_contextvars", contextvars::init),
+    ("_csv", csv::init),
     ("_frozen_importlib", import::machinery::init),
     ("_frozen_importlib_external", import::machinery::init),
     ("_functools", functools::init),
