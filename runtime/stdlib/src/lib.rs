@@ -12,6 +12,7 @@ mod codecs;
 mod collections;
 mod contextvars;
 mod csv;
+mod datetime;
 mod errno;
 mod fcntl;
 mod functools;
@@ -79,6 +80,7 @@ pub static MODULES: &[(&str, Init)] = &[
     ("_collections", collections::init),
     ("_contextvars", contextvars::init),
     ("_csv", csv::init),
+    ("_datetime", datetime::init),
     ("_frozen_importlib", import::machinery::init),
     ("_frozen_importlib_external", import::machinery::init),
     ("_functools", functools::init),

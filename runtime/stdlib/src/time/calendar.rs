@@ -12,7 +12,7 @@ use super::{Clocks, to_seconds};
 use crate::os_text;
 use crate::syscall::filled;
 
-struct_sequence!(STRUCT_TIME = "time.struct_time"
+struct_sequence!(pub STRUCT_TIME = "time.struct_time"
     [tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst] + [tm_zone tm_gmtoff]);
 
 type Conversion = unsafe extern "C" fn(*const libc::time_t, *mut libc::tm) -> *mut libc::tm;
@@ -42,12 +42,12 @@ fn describe_zone(module: &Module) {
     module.add("tzname", (standard_name, summer_name));
 }
 
-fn convert(time: i64, conversion: Conversion) -> std::io::Result<libc::tm> {
+pub fn convert(time: i64, conversion: Conversion) -> std::io::Result<libc::tm> {
     // SAFETY: a `tm` may be all zeros, and both pointers outlive the call.
     unsafe { filled(|date| if conversion(&time, date).is_null() { -1 } else { 0 }) }
 }
 
-fn zone(date: &libc::tm) -> V {
+pub fn zone(date: &libc::tm) -> V {
     // SAFETY: the system has set the name to a C string of its own.
     codecs::fs_decode(unsafe { CStr::from_ptr(date.tm_zone) }.to_bytes()).into()
 }

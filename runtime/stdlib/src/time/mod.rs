@@ -1,6 +1,6 @@
 //! `time`: clocks and sleeping.
 
-mod calendar;
+pub mod calendar;
 
 use brevi_runtime::objects::namespace::Namespace;
 use brevi_runtime::{Module, R, Ref, V, bail, builtins, ops, thread};
