@@ -32,6 +32,7 @@ impl Class {
         for def in defs() {
             let name = def.signature.name;
             match def.signature.role {
+                Role::Getter if self.def.readonly.contains(&name) => add(name, Member::readonly(self, def).into()),
                 Role::Getter => {
                     let setter = defs().find(|def| def.signature.role == Role::Setter && def.signature.name == name);
                     add(name, Accessor::new(self, def, setter).into());

@@ -270,6 +270,7 @@ fn complete_namespace(class: &Class, base: &Class, slots: &Slots) -> R<()> {
             dict.set_str(name, ClassMethod::new(&method)?);
         }
     }
+    let class_cell = dict.remove_str(name!("__classcell__"));
     for (index, name) in slots.names.iter().enumerate() {
         dict.set_str(name, Member::new(class, name.clone(), usize::from(base.declared) + index));
     }
@@ -286,7 +287,7 @@ fn complete_namespace(class: &Class, base: &Class, slots: &Slots) -> R<()> {
     if lacks(Special::Hash.name()) && !lacks(Special::Eq.name()) {
         dict.set_str(Special::Hash.name(), V::NONE);
     }
-    if let Some(cell) = dict.remove_str(name!("__classcell__")) {
+    if let Some(cell) = class_cell {
         let Some(cell) = cell.downcast::<Cell>() else {
             bail!(TypeError, "__classcell__ must be a nonlocal cell, not {}", ops::repr(&cell.class().borrowed())?);
         };
@@ -324,7 +325,7 @@ pub(super) fn update_mro(class: &Class) -> R<()> {
 }
 
 /// Whether `ancestor` is on the class's chain of layout bases, which exists before its MRO does.
-fn extends(class: &Class, ancestor: &Class) -> bool {
+pub(super) fn extends(class: &Class, ancestor: &Class) -> bool {
     class.address() == ancestor.address() || class.base().is_some_and(|base| extends(&base, ancestor))
 }
 
@@ -334,6 +335,9 @@ pub(super) fn linearize(class: &Class) -> R<Vec<Ref<Class>>> {
     let is = |a: &Ref<Class>, b: &Ref<Class>| a.address() == b.address();
     if let Some((_, twice)) = bases.iter().enumerate().find(|(i, base)| bases[i + 1..].iter().any(|b| is(b, base))) {
         bail!(TypeError, "duplicate base class {}", twice.name());
+    }
+    if let Some(base) = bases.iter().find(|base| base.mro.borrow().is_empty()) {
+        bail!(TypeError, "Cannot extend an incomplete type '{}'", base.name());
     }
     let orders: Vec<_> = bases.iter().map(|base| base.mro()).collect();
     let mut rests: Vec<&[Ref<Class>]> = orders.iter().chain([&bases]).map(Vec::as_slice).collect();

@@ -14,6 +14,7 @@ pub struct ClassDef {
     pub(super) flags: u32,
     pub(super) builtins: &'static [&'static [Def]],
     pub(super) members: &'static [&'static str],
+    pub(super) readonly: &'static [&'static str],
     pub(super) setup: Option<fn(&Class)>,
     pub(crate) export: Option<fn(&V) -> R<Buffer>>,
     pub(super) class: Immortal<Class>,
@@ -52,6 +53,7 @@ impl ClassDef {
             flags: 0,
             builtins: &[],
             members: &[],
+            readonly: &[],
             setup: None,
             export: None,
             class: Immortal::new(),
@@ -98,6 +100,12 @@ impl ClassDef {
     /// reaches them by index through [`storage::member`](super::storage::member).
     pub const fn members(mut self, names: &'static [&'static str]) -> ClassDef {
         self.members = names;
+        self
+    }
+
+    /// The getters that are to be `member_descriptor`s. `types` finds that class through one of them.
+    pub const fn readonly(mut self, names: &'static [&'static str]) -> ClassDef {
+        self.readonly = names;
         self
     }
 

@@ -184,8 +184,9 @@ impl Class {
     }
 
     #[getter]
-    fn __mro__(&self) -> Ref<Tuple> {
-        tuple_of(self.mro())
+    fn __mro__(&self) -> Option<Ref<Tuple>> {
+        // It is empty while a metaclass's `mro` is first computing it.
+        Some(tuple_of(self.mro())).filter(|mro| !mro.is_empty())
     }
 
     #[getter]
@@ -208,7 +209,7 @@ impl Class {
             bail!(TypeError, "can only assign non-empty tuple to {name}.__bases__, not ()");
         }
         let bases = create::classes(bases.items())?;
-        if bases.iter().any(|base| base.is_subclass(self)) {
+        if bases.iter().any(|base| base.is_subclass(self) || create::extends(base, self)) {
             bail!(TypeError, "a __bases__ item causes an inheritance cycle");
         }
         let (base, old_base) = (create::best_base(&bases)?.to_ref(), self.base().expect("only `object` has no base"));
@@ -292,15 +293,14 @@ impl Class {
     pub(crate) fn check_same_layout(&self, new: &Class, attribute: &str) -> R<()> {
         let slots = |class: &Class| -> Vec<(usize, usize)> {
             let values = class.mro().into_iter().flat_map(|class| class.dict().values().collect::<Vec<_>>());
-            let mut slots: Vec<_> = values
-                .filter_map(|value| Some(value.downcast::<crate::objects::descriptor::Member>()?.key()))
-                .collect();
+            let mut slots: Vec<_> =
+                values.filter_map(|value| value.downcast::<crate::objects::descriptor::Member>()?.key()).collect();
             slots.sort_unstable();
             slots
         };
         let is_same = self.def.has_layout_of(new.def)
             && self.declared == new.declared
-            && self.has(ClassFlags::ATTRIBUTES) == new.has(ClassFlags::ATTRIBUTES)
+            && [ClassFlags::ATTRIBUTES, ClassFlags::WEAKREFS].iter().all(|&flag| self.has(flag) == new.has(flag))
             && (self.declared == 0 || slots(self) == slots(new));
         if !is_same {
             let (new, old) = (new.display_name(), self.display_name());

@@ -79,8 +79,8 @@ pub(crate) fn perform(op: Intrinsic, args: &[V]) -> R<V> {
         (GetAsyncIter, [iterable]) => async_iterator(iterable)?,
         (GetAsyncNext, [iterator]) => async_next(iterator)?,
         (IsStopAsyncIteration, [exception]) => exception.class().is_subclass(exc::StopAsyncIteration.class()).into(),
-        (MatchSequence, [subject]) => patterns::len_if(subject, crate::ClassFlags::SEQUENCE)?,
-        (MatchMapping, [subject]) => patterns::len_if(subject, crate::ClassFlags::MAPPING)?,
+        (MatchSequence, [subject, measures]) => patterns::len_if(subject, crate::ClassFlags::SEQUENCE, measures)?,
+        (MatchMapping, [subject, measures]) => patterns::len_if(subject, crate::ClassFlags::MAPPING, measures)?,
         (MatchKeys, [subject, keys]) => patterns::values_of(subject, known(keys))?.into(),
         (MatchClass, [subject, class, count, names]) => {
             patterns::attributes_of(subject, class, count.as_small_int().unwrap_or(0) as usize, known(names))?.into()

@@ -3,9 +3,13 @@
 use crate::objects::object::OBJECT;
 use crate::{Class, ClassFlags, Object, R, Ref, Set, Str, Tuple, V, args, bail, name, ops};
 
-/// The subject's length if its class has the flag, or -1.
-pub(super) fn len_if(subject: &V, flag: u32) -> R<V> {
-    if subject.class().has(flag) { ops::len(subject).map(V::from) } else { Ok(V::int(-1)) }
+/// The subject's length if its class has the flag, or -1. A pattern that fits any length does not ask for it.
+pub(super) fn len_if(subject: &V, flag: u32, measures: &V) -> R<V> {
+    match subject.class().has(flag) {
+        true if measures.is(&V::TRUE) => ops::len(subject).map(V::from),
+        true => Ok(V::int(0)),
+        false => Ok(V::int(-1)),
+    }
 }
 
 pub(super) fn values_of(subject: &V, keys: &Tuple) -> R<Option<Ref<Tuple>>> {

@@ -64,6 +64,16 @@ fn unwind(frame: &Frame, raised: Raised) -> R<()> {
     if !is_reraise {
         exception.traceback.set(Traceback::new(exception.traceback.take(), frame.object(), at));
     }
+    if let Some(object) = frame.object.get() {
+        // A clean-up's re-raise has an empty span, and the frame keeps the line that the exception came from.
+        let span = body.spans[at.0 as usize];
+        match object.raised_at.get() {
+            Some(origin) if is_reraise && (span.line, span.column) == (span.end_line, span.end_column) => {
+                frame.jump(origin)
+            }
+            _ => object.raised_at.set(Some(at)),
+        }
+    }
     let handler = body.handler_at(at);
     let first = handler.map_or(body.locals.len() as u16, |handler| handler.exception.0);
     (first..body.owning_registers() as u16)

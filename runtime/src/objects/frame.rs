@@ -20,6 +20,9 @@ pub struct FrameObject {
     /// A body's namespace, or the dict that `locals()` refreshes.
     locals: Field,
     tracer: Field,
+    /// The instruction that last raised an exception, not counting clean-ups that passed one on.
+    #[untraced]
+    pub(crate) raised_at: std::cell::Cell<Option<Label>>,
 }
 
 #[derive(Trace)]
@@ -40,7 +43,7 @@ impl FrameObject {
     pub(crate) fn new(function: &Function, unit: &Unit) -> Ref<FrameObject> {
         let place = RefCell::new(Place::Ended { locals: Vec::new(), at: Label(0), back: None });
         let (function, unit, (locals, tracer)) = (function.to_ref(), unit.to_ref(), Default::default());
-        Ref::new(FrameObject { header: Header::new(), function, unit, place, locals, tracer })
+        Ref::new(FrameObject { header: Header::new(), function, unit, place, locals, tracer, raised_at: None.into() })
     }
 
     pub(crate) fn attach(&self, frame: &Frame) {

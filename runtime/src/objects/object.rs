@@ -3,6 +3,7 @@
 use super::module::MODULE;
 use crate::class::{Attributes, Hook, storage};
 use crate::ops::{self, AttrName};
+use crate::stack::Depth;
 use crate::{
     Args, Class, ClassDef, ClassFlags, CompareOp, Dict, Header, Kind, Object, R, Ref, Special, Str, V, args, bail,
     builtins, name, object,
@@ -37,6 +38,7 @@ pub(crate) fn new_instance(class: &Class, args: Args<'_>) -> R<V> {
 
 /// Adds what `dir` lists for a class and its ancestors.
 pub(crate) fn add_class_names(class: &V, names: &Dict) -> R<()> {
+    let _depth = Depth::enter(" in dir()")?;
     if let Some(namespace) = ops::find_attr(class, name!("__dict__"))? {
         names.merge(&namespace)?;
     }
@@ -80,6 +82,7 @@ impl Instance {
     }
 
     fn __str__(this: &V) -> R<V> {
+        let _depth = Depth::enter(" while calling a Python object")?;
         Ok(ops::call_special(Special::Repr, args![this])?.unwrap_or_default())
     }
 
@@ -99,6 +102,7 @@ impl Instance {
     }
 
     fn __ne__(this: &V, other: &V) -> R<V> {
+        let _depth = Depth::enter(" while calling a Python object")?;
         let is_equal = ops::call_special(Special::comparison(CompareOp::Eq).0, args![this, other])?.unwrap_or_default();
         Ok(if is_equal.is_not_implemented() { is_equal } else { V::bool(!ops::truth(&is_equal)?) })
     }

@@ -28,6 +28,12 @@ impl Traceback {
         })
     }
 
+    /// For an exception thrown into a generator that has not started, which is still at its definition.
+    pub(crate) fn before_start(next: Option<Ref<Traceback>>, frame: Ref<FrameObject>) -> Ref<Traceback> {
+        let line = Some(frame.code().bytecode.first_line.into());
+        Ref::new(Traceback { header: Header::new(), next: Field::new(next), frame, offset: -1, line })
+    }
+
     pub fn span(&self) -> Option<Span> {
         self.frame.code().bytecode.body().spans.get(usize::try_from(self.offset).ok()? / 2).copied()
     }

@@ -4,8 +4,8 @@ use crate::class::{Attributes, Hook, storage};
 use crate::objects::descriptor::{Accessor, ClassMethod, Member, Property, StaticMethod};
 use crate::objects::exception::classes::attribute_error;
 use crate::{
-    Builtin, Catch, Class, FromArg, Kind, Method, Module, Object, Parameter, R, Raised, Ref, Special, Str, V, args,
-    bail, error, exc,
+    Args, Builtin, Catch, Class, FromArg, Kind, Method, Module, Object, Parameter, R, Raised, Ref, Special, Str, V,
+    args, bail, error, exc,
 };
 
 /// A builtin's parameter that names an attribute. It is interned.
@@ -30,7 +30,18 @@ impl std::ops::Deref for AttrName {
 }
 
 pub fn get_attr(object: &V, name: &Str) -> R<V> {
-    lookup(object, &name.interned())?.ok_or_else(|| no_attribute(object, name))
+    let found = lookup(object, &name.interned()).inspect_err(|raised| name_culprit(raised, object, name))?;
+    found.ok_or_else(|| no_attribute(object, name))
+}
+
+/// Fills in `name` and `obj` of an `AttributeError` that a hook raised without them.
+#[cold]
+fn name_culprit(raised: &Raised, object: &V, name: &Str) {
+    let exception = raised.exception();
+    if raised.matches(&exc::AttributeError) && (0..2).all(|index| storage::member(&*exception, index).is_none()) {
+        storage::set_member(&*exception, 0, name.to_value());
+        storage::set_member(&*exception, 1, object.clone());
+    }
 }
 
 /// As [`get_attr`], with `None` in place of an `AttributeError`.
@@ -163,7 +174,7 @@ pub fn descriptor_get(attribute: &V, instance: Option<&V>, class: &Class) -> R<V
         return method.bind(class);
     }
     match attribute.class().special(Special::Get) {
-        Some(get) => super::call(&get, args![attribute, instance.unwrap_or(&V::NONE), class]),
+        Some(get) => super::call_hook(&get, Args::new(args![attribute, instance.unwrap_or(&V::NONE), class])),
         None => Ok(attribute.clone()),
     }
 }

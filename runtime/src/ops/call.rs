@@ -36,6 +36,17 @@ fn call_other(callee: &V, args: Args<'_>) -> R<V> {
     args.prepended(callee, |args| call_unbound_with(&method, args))
 }
 
+/// Calls what a class supplies for a protocol. Anything but a function may come straight back to the same protocol
+/// with no frame in between, so it counts toward the recursion limit here.
+#[inline]
+pub(crate) fn call_hook(hook: &V, args: Args<'_>) -> R<V> {
+    if let Some(function) = hook.downcast::<Function>() {
+        return function.call(args);
+    }
+    let _depth = Depth::enter(" while calling a Python object")?;
+    call_with(hook, args)
+}
+
 pub fn is_callable(value: &V) -> bool {
     value.class().special(Special::Call).is_some()
 }
@@ -77,7 +88,12 @@ pub fn call_unbound_with(method: &V, args: Args<'_>) -> R<V> {
 #[cold]
 fn bind_and_call(method: &V, args: Args<'_>) -> R<V> {
     let (receiver, rest) = args.split_first().expect("a method has a receiver");
-    call_with(&super::bind(method, receiver)?, rest)
+    match super::bind(method, receiver)? {
+        bound if bound.downcast::<Method>().is_some_and(|bound| bound.function.kind() == Kind::Function) => {
+            call_with(&bound, rest)
+        }
+        bound => call_hook(&bound, rest),
+    }
 }
 
 /// Calls a special method of `args[0]`, if its class has it.
@@ -110,7 +126,7 @@ pub fn instantiate(class: &Class, args: Args<'_>) -> R<V> {
         Some(new) => args.prepended(&class.borrowed(), |args| new.invoke(args))?,
         None => {
             let new = super::bind_to_class(&class.special(Special::New).unwrap_or_default(), class)?;
-            args.prepended(&class.borrowed(), |args| call_with(&new, args))?
+            args.prepended(&class.borrowed(), |args| call_hook(&new, args))?
         }
     };
     let made = instance.class();

@@ -1,5 +1,8 @@
 //! Turning values into machine numbers.
 
+use crate::objects::float::FLOAT;
+use crate::objects::int::INT;
+use crate::warning::check_exact;
 use crate::{R, Special, V, args, bail};
 
 /// `operator.index`: an exact `int`.
@@ -14,7 +17,7 @@ pub fn index(value: &V) -> R<V> {
         bail!(TypeError, "'{}' object cannot be interpreted as an integer", value.class_name());
     };
     match result.as_int() {
-        Some(int) => Ok(int.to_value()),
+        Some(int) => check_exact("__index__", &result, &INT).map(|()| int.to_value()),
         None => bail!(TypeError, "__index__ returned non-int (type {})", result.class_name()),
     }
 }
@@ -59,7 +62,10 @@ pub fn to_f64(value: &V) -> R<f64> {
 pub fn try_f64(value: &V) -> R<Option<f64>> {
     if let Some(result) = super::call_special(Special::Float, args![value])? {
         return match result.as_float() {
-            Some(float) => Ok(Some(float)),
+            Some(float) if result.class().is(&FLOAT) => Ok(Some(float)),
+            Some(float) => {
+                check_exact(format!("{}.__float__", value.class_name()), &result, &FLOAT).map(|()| Some(float))
+            }
             None => {
                 bail!(TypeError, "{}.__float__ returned non-float (type {})", value.class_name(), result.class_name())
             }

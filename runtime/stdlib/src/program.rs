@@ -69,7 +69,7 @@ fn execute(program: &Program, main: &Module) -> R<Ending> {
             let mut text = Vec::new();
             std::io::Read::read_to_end(&mut std::io::stdin(), &mut text)?;
             main.add("__file__", "<stdin>");
-            source::compile_module(&text, name!("<stdin>"))?
+            source::compile_script(&text, name!("<stdin>"))?
         }
         Program::File(path) => {
             let path = if path.is_absolute() { path.clone() } else { std::env::current_dir()?.join(path) };
@@ -86,7 +86,7 @@ fn execute(program: &Program, main: &Module) -> R<Ending> {
             main.add("__loader__", import::machinery::main_loader(&file));
             main.add("__file__", file.clone());
             main.add("__cached__", V::NONE);
-            source::compile_module(&text, &file)?
+            source::compile_script(&text, &file)?
         }
     };
     let outcome = interpreter::run_code(code, main.dict(), main.dict().as_value());

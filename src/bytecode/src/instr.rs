@@ -281,9 +281,9 @@ pub enum Intrinsic {
     GetAsyncNext,
     /// `(exception)`: whether it is a `StopAsyncIteration`.
     IsStopAsyncIteration,
-    /// `(subject)`: its length if it is a sequence to `match`, or -1.
+    /// `(subject, measures)`: -1 unless it is a sequence to `match`. Otherwise its length if `measures`, or 0.
     MatchSequence,
-    /// `(subject)`: its length if it is a mapping to `match`, or -1.
+    /// `(subject, measures)`: the same for a mapping.
     MatchMapping,
     /// `(subject, tuple of keys)`: a tuple of their values, or `None`.
     MatchKeys,

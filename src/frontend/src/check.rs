@@ -9,16 +9,19 @@ use crate::error::{Fault, FirstFault};
 use crate::fold::Folder;
 use crate::future::{Future, is_future_import};
 use crate::scope::{Scope, ScopeKind, Scopes};
-use crate::{Source, constant, syntax, unparse};
+use crate::{Source, constant, suspect, syntax, unparse};
 
 /// CPython's limit on nested loops, `try` and `with`. It also bounds the copying of `finally` bodies.
 const MAX_BLOCKS: usize = 20;
 
-pub(crate) fn check(tree: &Mod, source: &Source<'_>, scopes: &Scopes, future: &Future) -> Result<(), Fault> {
+/// Gives the warnings, if there is no error.
+pub(crate) fn check(tree: &Mod, source: &Source<'_>, scopes: &Scopes, future: &Future) -> Result<Vec<Fault>, Fault> {
     let (scope, fault) = (scopes.module(), FirstFault::default());
-    let mut checker = Checker { source, scopes, future, scope, blocks: Vec::new(), fault };
+    let folder = Folder::new(source, true);
+    let mut checker =
+        Checker { source, folder, scopes, future, scope, blocks: Vec::new(), fault, warnings: Vec::new() };
     syntax::visit(&mut checker, tree);
-    checker.fault.into_result()
+    checker.fault.into_result().map(|()| checker.warnings)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,11 +33,13 @@ enum Block {
 
 struct Checker<'a> {
     source: &'a Source<'a>,
+    folder: Folder<'a>,
     scopes: &'a Scopes,
     future: &'a Future,
     scope: &'a Scope,
     blocks: Vec<Block>,
     fault: FirstFault,
+    warnings: Vec<Fault>,
 }
 
 impl<'a> Checker<'a> {
@@ -183,7 +188,7 @@ impl<'a> Checker<'a> {
     }
 
     fn mapping_keys(&mut self, mapping: &ast::PatternMatchMapping) {
-        let folder = Folder::new(self.source, true);
+        let folder = &self.folder;
         let mut seen = FxHashSet::default();
         for key in mapping.keys.iter().filter(|key| !key.is_attribute_expr()) {
             let Some(value) = folder.value(key) else {
@@ -224,6 +229,10 @@ impl<'a> Visitor<'a> for Checker<'a> {
                 }
                 visitor::walk_stmt(self, stmt);
                 self.leaves_blocks(stmt);
+            }
+            Stmt::Assert(assertion) => {
+                self.warnings.extend(suspect::assertion(assertion).map(|message| Fault::new(message, stmt)));
+                visitor::walk_stmt(self, stmt);
             }
             Stmt::Break(_) | Stmt::Continue(_) => self.leaves_blocks(stmt),
             Stmt::If(branch) => {
@@ -274,6 +283,7 @@ impl<'a> Visitor<'a> for Checker<'a> {
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        self.warnings.extend(suspect::expression(expr, &self.folder).map(|message| Fault::new(message, expr)));
         match expr {
             Expr::Name(name) if name.ctx == ExprContext::Store => self.binds(&name.id, expr),
             Expr::Name(name) if name.ctx == ExprContext::Del && name.id == "__debug__" => {

@@ -12,6 +12,7 @@ mod future;
 mod literal;
 mod scope;
 mod source;
+mod suspect;
 mod syntax;
 mod unparse;
 
@@ -50,19 +51,21 @@ impl Default for Options {
 }
 
 pub fn compile(source: &str, options: &Options) -> Result<Rc<Code>, SyntaxError> {
-    let source = Source::new(source);
-    compile_ast(&parse(&source, options)?, &source, options)
+    compile_with_warnings(source, options).map(|(code, _)| code)
 }
 
-/// Compiles a tree such as [`parse`] gives. Its ranges are positions in `source`.
-pub fn compile_ast(tree: &ast::Mod, source: &Source<'_>, options: &Options) -> Result<Rc<Code>, SyntaxError> {
+/// Also gives each `SyntaxWarning`, as the error that it becomes if a filter says so.
+pub fn compile_with_warnings(source: &str, options: &Options) -> Result<(Rc<Code>, Vec<SyntaxError>), SyntaxError> {
+    let source = &Source::new(source);
+    let tree = &parse(source, options)?;
     let run = || {
         syntax::check_depth(tree)?;
         let future = future::Future::of(tree)?;
         let options = Options { future_annotations: options.future_annotations || future.annotations, ..*options };
         let scopes = scope::Scopes::of(tree, &options)?;
-        check::check(tree, source, &scopes, &future)?;
-        codegen::generate(tree, source, &scopes, &options)
+        let warnings = check::check(tree, source, &scopes, &future)?;
+        let code = codegen::generate(tree, source, &scopes, &options)?;
+        Ok((code, warnings.into_iter().map(|warning| warning.locate(source)).collect()))
     };
-    run().map_err(|fault| fault.locate(source))
+    run().map_err(|fault: error::Fault| fault.locate(source))
 }

@@ -36,7 +36,7 @@ fn through_method(value: &V) -> R<Option<Parts>> {
     let Some(method) = ops::find_special(value, name!("__complex__"))? else { return Ok(None) };
     let result = ops::call(&method, &[])?;
     match result.downcast::<Complex>() {
-        Some(complex) => Ok(Some(complex.parts())),
+        Some(complex) => crate::warning::check_exact("__complex__", &result, &COMPLEX).map(|()| Some(complex.parts())),
         None => bail!(TypeError, "__complex__ returned non-complex (type {})", result.class_name()),
     }
 }

@@ -1,9 +1,10 @@
 //! Descriptors for data that an object stores: a slot, a tuple's item, or whatever a Rust getter computes.
 
 use crate::class::storage;
+use crate::objects::mapping_proxy::MappingProxy;
 use crate::{
-    Args, Class, ClassDef, Def, Dict, Field, Header, Object, R, Ref, Str, Tuple, V, args, bail, builtins, error, name,
-    object, ops, system,
+    Args, Class, ClassDef, ClassFlags, Def, Dict, Field, Header, Kind, Object, R, Ref, Str, Tuple, V, args, bail,
+    builtins, error, name, object, ops, system,
 };
 
 pub static MEMBER: ClassDef = ClassDef::of::<Member>("member_descriptor").builtins(&[Member::BUILTINS]);
@@ -24,30 +25,52 @@ fn check_instance(owner: &Class, name: impl std::fmt::Display, instance: &V) -> 
 pub struct Member {
     owner: Ref<Class>,
     name: Ref<Str>,
-    slot: usize,
+    #[untraced]
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Slot(usize),
+    /// A field of a builtin's struct, which this getter reads and nothing writes.
+    Field(&'static Def),
 }
 
 impl Member {
     pub(crate) fn new(owner: &Class, name: Ref<Str>, slot: usize) -> Ref<Member> {
-        Ref::new(Member { header: Header::new(), owner: owner.to_ref(), name, slot })
+        Ref::new(Member { header: Header::new(), owner: owner.to_ref(), name, place: Place::Slot(slot) })
+    }
+
+    pub(crate) fn readonly(owner: &Class, getter: &'static Def) -> Ref<Member> {
+        let name = Str::intern(getter.signature.name);
+        Ref::new(Member { header: Header::new(), owner: owner.to_ref(), name, place: Place::Field(getter) })
+    }
+
+    fn slot(&self) -> Option<usize> {
+        if let Place::Slot(slot) = self.place { Some(slot) } else { None }
     }
 
     /// Its slot, if instances of `class` have it.
     pub fn slot_in(&self, class: &Class) -> Option<usize> {
-        class.is_subclass(&self.owner).then_some(self.slot)
+        self.slot().filter(|_| class.is_subclass(&self.owner))
     }
 
     /// Equal for the members of two classes that declare the same slots.
-    pub(crate) fn key(&self) -> (usize, usize) {
-        (self.slot, self.name.address())
+    pub(crate) fn key(&self) -> Option<(usize, usize)> {
+        Some((self.slot()?, self.name.address()))
     }
 
     fn field<'a>(&self, instance: &'a V) -> R<&'a Field> {
         check_instance(&self.owner, &self.name, instance)?;
-        Ok(storage::slot(instance.header().expect("an object with slots is on the heap"), self.slot))
+        let slot = self.slot().ok_or_else(|| error!(AttributeError, "readonly attribute"))?;
+        Ok(storage::slot(instance.header().expect("an object with slots is on the heap"), slot))
     }
 
     pub fn get(&self, instance: &V) -> R<V> {
+        if let Place::Field(getter) = self.place {
+            check_instance(&self.owner, &self.name, instance)?;
+            return getter.invoke(Args::new(args![instance]));
+        }
         let value = self.field(instance)?.get().bound().or_else(|| self.owner.is_builtin().then_some(V::NONE));
         value.ok_or_else(|| ops::no_attribute(instance, &self.name))
     }
@@ -177,15 +200,27 @@ impl Accessor {
 #[builtins(INSTANCE_DICT)]
 impl Accessor {
     #[getter]
-    fn __dict__(this: &V) -> R<Ref<Dict>> {
-        this.header().and_then(storage::dict).ok_or_else(|| error!(AttributeError, "This object has no __dict__"))
+    fn __dict__(this: &V) -> R<V> {
+        // A metaclass may list an ordinary class before `type`.
+        if let Some(class) = this.downcast::<Class>() {
+            return Ok(MappingProxy::new(class.dict().to_value()).into());
+        }
+        this.header()
+            .and_then(storage::dict)
+            .map(V::from)
+            .ok_or_else(|| error!(AttributeError, "This object has no __dict__"))
     }
 
     #[setter]
     fn set___dict__(this: &V, value: Option<V>) -> R<()> {
         Accessor::__dict__(this)?;
-        if this.kind() == crate::Kind::Module {
-            bail!(AttributeError, "readonly attribute");
+        match this.kind() {
+            Kind::Module => bail!(AttributeError, "readonly attribute"),
+            Kind::Class => bail!(AttributeError, "attribute '__dict__' of 'type' objects is not writable"),
+            _ if value.is_none() && this.class().def().class().has(ClassFlags::ATTRIBUTES) => {
+                bail!(TypeError, "cannot delete __dict__")
+            }
+            _ => {}
         }
         let refuse =
             |value: V| error!(TypeError, "__dict__ must be set to a dictionary, not a '{}'", value.class_name());

@@ -3,7 +3,10 @@
 use crate::objects::object::OBJECT;
 use crate::{Args, Class, ClassDef, Field, Header, Object, R, Ref, V, args, bail, builtins, name, object, ops};
 
-pub static PROPERTY: ClassDef = ClassDef::of::<Property>("property").subclassable().builtins(&[Property::BUILTINS]);
+pub static PROPERTY: ClassDef = ClassDef::of::<Property>("property")
+    .subclassable()
+    .builtins(&[Property::BUILTINS])
+    .readonly(&["fget", "fset", "fdel"]);
 
 /// A missing function is `None`.
 #[object(PROPERTY)]
@@ -32,7 +35,7 @@ impl Property {
 
     fn call(&self, function: &Field, role: &str, args: &[V]) -> R<V> {
         if let Some(function) = function.get().non_none() {
-            return ops::call(&function, args);
+            return ops::call_hook(&function, crate::Args::new(args));
         }
         let name = self.name.get().non_none().map(|name| ops::repr(&name)).transpose()?;
         let name = name.map(|name| format!("{name} ")).unwrap_or_default();

@@ -46,8 +46,17 @@ impl Dict {
     pub fn subscript(&self, key: &V) -> R<V> {
         match self.get(key)? {
             Some(value) => Ok(value),
-            None => ops::call_special(Special::Missing, args![self, key])?.ok_or_else(|| error::key_error(key)),
+            None => self.missing(key),
         }
+    }
+
+    fn missing(&self, key: &V) -> R<V> {
+        let Some(hook) = self.class().special(Special::Missing) else { return Err(error::key_error(key)) };
+        // The hook may be `dict.__getitem__` itself.
+        let _depth = (hook.kind() == crate::Kind::Builtin)
+            .then(|| crate::stack::Depth::enter(" while calling a Python object"))
+            .transpose()?;
+        ops::call_unbound(&hook, args![self, key])
     }
 
     pub fn equals(&self, other: &Dict) -> R<bool> {

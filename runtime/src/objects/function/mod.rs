@@ -14,8 +14,11 @@ use crate::interpreter::Unit;
 use crate::tier::assumptions::{self, Assumption};
 use crate::{Args, Cell, ClassDef, Code, Dict, Field, Header, Object, R, Ref, Str, Trace, Tuple, V, object};
 
-pub static FUNCTION: ClassDef =
-    ClassDef::of::<Function>("function").attributes().weakrefs().builtins(&[Function::BUILTINS]);
+pub static FUNCTION: ClassDef = ClassDef::of::<Function>("function")
+    .attributes()
+    .weakrefs()
+    .builtins(&[Function::BUILTINS])
+    .readonly(&["__globals__", "__closure__", "__builtins__"]);
 
 #[object(FUNCTION, Function)]
 pub struct Function {

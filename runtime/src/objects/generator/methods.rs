@@ -4,17 +4,18 @@ use super::{Generator, Resumed, State};
 use crate::objects::frame::FrameObject;
 use crate::objects::traceback::Traceback;
 use crate::{
-    ClassDef, Code, Exception, Header, Nullable, Object, R, Ref, Str, Tuple, V, bail, builtins, error, object, ops,
+    ClassDef, Code, Exception, Header, Nullable, Object, R, Raised, Ref, Str, Tuple, V, bail, builtins, error, object,
+    ops,
 };
 
 static COROUTINE_WRAPPER: ClassDef =
     ClassDef::of::<CoroutineWrapper>("coroutine_wrapper").builtins(&[CoroutineWrapper::BUILTINS]);
 
-/// The exception that the arguments of `throw` describe.
+/// The exception that the arguments of `throw` describe, or the one that making it raised.
 pub(super) fn thrown(kind: &V, value: Option<&V>, traceback: Option<&V>) -> R<Ref<Exception>> {
     let exception = match (kind.downcast::<Exception>(), value) {
         (Some(_), Some(_)) => bail!(TypeError, "instance exception may not have a separate value"),
-        (Some(exception), None) => exception.to_value(),
+        (Some(exception), None) => Ok(exception.to_value()),
         _ if !Exception::is_exception_class(kind) => {
             bail!(
                 TypeError,
@@ -22,11 +23,11 @@ pub(super) fn thrown(kind: &V, value: Option<&V>, traceback: Option<&V>) -> R<Re
                 kind.class_name()
             )
         }
-        (None, Some(value)) if ops::is_real_instance(value, kind)? => value.clone(),
-        (None, Some(value)) => ops::call(kind, value.downcast().map_or(std::slice::from_ref(value), Tuple::items))?,
-        (None, None) => kind.clone(),
+        (None, Some(value)) if ops::is_real_instance(value, kind)? => Ok(value.clone()),
+        (None, Some(value)) => ops::call(kind, value.downcast().map_or(std::slice::from_ref(value), Tuple::items)),
+        (None, None) => Ok(kind.clone()),
     };
-    let exception = Exception::from_operand(exception, "exceptions")?;
+    let exception = exception.and_then(|made| Exception::from_operand(made, "exceptions")).unwrap_or_else(Raised::take);
     if let Some(traceback) = traceback {
         let traceback = traceback
             .downcast::<Traceback>()

@@ -9,6 +9,7 @@ use brevi_bytecode::{CodeFlags, Instr};
 
 use crate::interpreter::{self, Frame, Unit};
 use crate::objects::exception::classes::{stop_iteration, stopped_with};
+use crate::objects::traceback::Traceback;
 use crate::stack::Depth;
 use crate::thread::OuterHandled;
 use crate::{
@@ -156,7 +157,7 @@ impl Generator {
         if self.state() == State::Finished {
             return Err(error::restore(exception));
         }
-        let delegate = self.delegate();
+        let (delegate, has_started) = (self.delegate(), self.state() != State::Created);
         self.run(|frame| {
             let raise_here = |exception: Ref<Exception>| {
                 if let Ok(handled) = vm().thread.handled.get().into_ref() {
@@ -165,6 +166,11 @@ impl Generator {
                 error::restore(exception)
             };
             match delegate {
+                // A `try` that opens the body has not been entered yet.
+                None if !has_started => {
+                    exception.traceback.set(Traceback::before_start(exception.traceback.take(), frame.object()));
+                    Err(error::restore(exception))
+                }
                 None => interpreter::raise_in(frame, raise_here(exception)),
                 Some(delegate) if closes_delegate && exception.class().is_subclass(exc::GeneratorExit.class()) => {
                     interpreter::raise_in(
@@ -308,7 +314,11 @@ fn throw_to(iterator: V, exception: Ref<Exception>, closes_delegate: bool) -> R<
 }
 
 fn close_delegate(iterator: V) -> R<()> {
-    ops::find_attr(&iterator, name!("close"))?.map_or(Ok(()), |close| ops::call(&close, &[]).map(drop))
+    let close = ops::find_attr(&iterator, name!("close")).unwrap_or_else(|raised| {
+        raised.report_unraisable(&iterator);
+        None
+    });
+    close.map_or(Ok(()), |close| ops::call(&close, &[]).map(drop))
 }
 
 impl Trace for Generator {

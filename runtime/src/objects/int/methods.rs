@@ -7,7 +7,7 @@ use crate::objects::buffer;
 use crate::objects::bytes::BYTES;
 use crate::{
     BinaryOp, Bytes, Class, CompareOp, Def, Kind, Nullable, Object, R, Ref, Special, Str, V, args, bail,
-    binary_operators, builtins, error, name, ops, rich_comparisons,
+    binary_operators, builtins, error, exc, name, ops, rich_comparisons, warning,
 };
 
 pub(super) const INT_METHODS: &[&[Def]] = &[Int::BUILTINS, Int::OPERATORS, Int::COMPARISONS];
@@ -29,12 +29,14 @@ pub fn convert(value: &V) -> R<V> {
 fn convert_object(value: &V) -> R<V> {
     if let Some(result) = ops::call_special(Special::Int, args![value])? {
         let int = result.as_int().map(IntRef::to_value);
-        return int.ok_or_else(|| error!(TypeError, "__int__ returned non-int (type {})", result.class_name()));
+        let int = int.ok_or_else(|| error!(TypeError, "__int__ returned non-int (type {})", result.class_name()))?;
+        return warning::check_exact("__int__", &result, &INT).map(|()| int);
     }
     if ops::has_index(value) {
         return ops::index(value);
     }
     if let Some(truncate) = ops::find_special(value, name!("__trunc__"))? {
+        warning::warn(&exc::DeprecationWarning, "The delegation of int() to __trunc__ is deprecated.")?;
         let result = ops::call(&truncate, &[])?;
         if !ops::has_index(&result) {
             bail!(TypeError, "__trunc__ returned non-Integral (type {})", result.class_name());
@@ -117,7 +119,8 @@ impl Int {
                 let Some(base @ (0 | 2..=36)) = ops::index(base)?.as_small_int() else {
                     bail!(ValueError, "int() base must be >= 2 and <= 36, or 0");
                 };
-                let parsed = parse(x, base as u32)?;
+                let is_text = matches!(x.kind(), Kind::Str | Kind::Bytes) || x.downcast::<crate::ByteArray>().is_some();
+                let parsed = if is_text { parse(x, base as u32)? } else { None };
                 parsed.ok_or_else(|| error!(TypeError, "int() can't convert non-string with explicit base"))?
             }
         };

@@ -5,6 +5,7 @@
 
 use brevi_bytecode::{CompareOp, Constant, Instr, Intrinsic, Label, Reg, Src};
 use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
 
 use super::Unit;
 use super::display::Collection;
@@ -140,7 +141,15 @@ impl<'a> Unit<'a> {
         self.code.emit(Instr::Reraise { exception: Src::take(exception) });
         let failure = self.code.bind_catch(handled.failure);
         self.code.emit(pop);
-        self.code.emit(Instr::Reraise { exception: Src::take(failure) });
+        self.pass_on(Src::take(failure));
+    }
+
+    /// A re-raise with an empty span, which leaves the frame at the line that last raised.
+    fn pass_on(&mut self, exception: Src) {
+        let range = self.code.range;
+        self.code.range = TextRange::empty(range.start());
+        self.code.emit(Instr::Reraise { exception });
+        self.code.range = range;
     }
 
     pub(super) fn try_statement(&mut self, attempt: &'a ast::StmtTry) {
@@ -153,6 +162,7 @@ impl<'a> Unit<'a> {
         self.code.jump(end);
         let handled = self.start_handling(catch);
         self.while_handling(handled, |this| this.body(&attempt.finalbody));
+        self.code.range = attempt.finalbody.last().map_or(attempt.range, Ranged::range);
         self.reraise(handled, handled.exception);
         self.code.bind(end);
     }
@@ -171,6 +181,7 @@ impl<'a> Unit<'a> {
             self.group_clauses(clauses, handled, end);
         } else {
             self.while_handling(handled, |this| clauses.for_each(|clause| this.except_clause(clause, handled, end)));
+            self.code.range = attempt.handlers.last().map_or(attempt.range, Ranged::range);
             self.reraise(handled, handled.exception);
         }
         self.code.bind(end);
@@ -198,7 +209,7 @@ impl<'a> Unit<'a> {
                 this.in_block(Cleanup::Unbind(name), Some(catch), body);
                 let exception = Src::take(this.code.bind_catch(catch));
                 this.unbind(name);
-                this.code.emit(Instr::Reraise { exception });
+                this.pass_on(exception);
             }
         });
         self.code.bind(next);
@@ -290,7 +301,9 @@ impl<'a> Unit<'a> {
             }
             this.code.emit(Instr::JumpIf { when: true, value, target: suppressed });
         });
+        self.code.range = TextRange::empty(statement.start());
         self.reraise(handled, handled.exception);
+        self.code.range = statement.range;
         self.code.bind(suppressed);
         self.clean_up(Cleanup::Handled(handled));
         self.code.clear(exit);

@@ -91,7 +91,8 @@ impl<'a> Unit<'a> {
             Pattern::MatchStar(star) => star.name.is_none(),
             _ => false,
         };
-        let length = self.code.intrinsic(Intrinsic::MatchSequence, &[subject]);
+        let measures = self.code.constant(Constant::Bool(star.is_none() || items.len() > 1));
+        let length = self.code.intrinsic(Intrinsic::MatchSequence, &[subject, measures]);
         let (op, needed) = if star.is_some() { (CompareOp::Ge, items.len() - 1) } else { (CompareOp::Eq, items.len()) };
         // With `*_`, only the items that matter are fetched.
         let Some(star) = star.filter(|&star| is_ignored(&items[star])) else {
@@ -118,7 +119,8 @@ impl<'a> Unit<'a> {
     }
 
     fn mapping_pattern(&mut self, mapping: &'a ast::PatternMatchMapping, subject: Src, attempt: &mut Attempt<'a>) {
-        let length = self.code.intrinsic(Intrinsic::MatchMapping, &[subject]);
+        let measures = self.code.constant(Constant::Bool(!mapping.keys.is_empty()));
+        let length = self.code.intrinsic(Intrinsic::MatchMapping, &[subject, measures]);
         self.require(length, CompareOp::Ge, Item::Constant(count(mapping.keys.len())), attempt);
         let keys = self.tuple_of(mapping.keys.iter().map(Item::Expr).collect()).map(peek);
         if let Some(keys) = keys {
