@@ -176,7 +176,10 @@ impl Class {
     }
 
     #[getter]
-    fn __text_signature__(&self) {}
+    fn __text_signature__(&self) -> Option<&'static str> {
+        // `inspect.signature` falls back on this one for any class without a constructor.
+        self.is(&crate::objects::object::OBJECT).then_some("()")
+    }
 
     #[getter]
     fn __dict__(&self) -> Ref<MappingProxy> {

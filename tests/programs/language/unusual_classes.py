@@ -42,6 +42,7 @@ class Made(metaclass=Meta):
 
 
 print(type(vars(Made)).__name__, Made.__dict__["size"], "size" in dir(Made))
+print(object.__text_signature__, Made.__text_signature__)
 show("function", lambda: delattr(show, "__dict__"))
 show("exception", lambda: delattr(type("E", (OSError,), {})(), "__dict__"))
 show("instance", lambda: delattr(Mixin(), "__dict__"))
