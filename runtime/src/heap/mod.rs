@@ -6,6 +6,7 @@ mod destroy;
 pub mod exit;
 mod global;
 mod header;
+mod kind;
 mod pages;
 mod trace;
 
@@ -14,8 +15,9 @@ use std::ptr::NonNull;
 pub(crate) use destroy::destroy;
 pub use destroy::{deferring_finalizers, run_deferred_finalizers};
 pub use global::{allow_huge_pages, trim};
+pub use header::Header;
 pub(crate) use header::flag;
-pub use header::{Header, Kind};
+pub use kind::Kind;
 pub use pages::{Bin, FreeLists, allocations};
 pub(crate) use pages::{capacity, refill};
 pub use trace::{Trace, Visitor, trace_object};

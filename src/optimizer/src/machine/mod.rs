@@ -6,6 +6,7 @@ mod entry;
 mod exits;
 mod facts;
 mod forks;
+mod lattice;
 pub mod memory;
 mod merge;
 mod state;
@@ -22,8 +23,8 @@ use brevi_runtime::tier::{Cause, Group, Helper, Link, Request, Speculation, Star
 use brevi_runtime::{Borrowed, Class, Object, Ref, V};
 use rustc_hash::FxHashMap;
 
-pub use facts::{Kinds, Range};
 pub use forks::{Dead, Flow, Path};
+pub use lattice::{Kinds, Range};
 pub use merge::Plans;
 pub use state::{Boxed, Hold, Node, NodeId, ShapeRef, State, Wide};
 pub use walk::Walk;

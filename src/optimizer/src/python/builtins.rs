@@ -1,20 +1,19 @@
 //! Builtins that expand to IR, and direct calls of the others.
 
 use brevi_bytecode::{BinaryOp, CompareOp};
-use brevi_ir::{CheckedOp, Effects, FloatCondition, IntCondition, Region, Type, UnaryOp, Value, Width};
+use brevi_ir::{IntCondition, Region, UnaryOp, Width};
 use brevi_runtime::interpreter::access::Access;
 use brevi_runtime::objects::bytes::BYTE_ARRAY;
 use brevi_runtime::objects::dict::DICT;
 use brevi_runtime::objects::list::LIST;
-use brevi_runtime::objects::object::OBJECT;
-use brevi_runtime::tier::{Blueprint, Helper, Link};
+use brevi_runtime::tier::{Blueprint, Link};
 use brevi_runtime::value::encoding;
-use brevi_runtime::{Builtin, Class, Def, Kind, Object, Str, Tuple, V};
+use brevi_runtime::{Builtin, Class, Def, Kind, Object, Str, V};
 
 use super::calls::Names;
 use super::items::SEQUENCES;
 use crate::machine::memory::QUIET;
-use crate::machine::{Flow, Kinds, Node, NodeId, Range, Translator, helper};
+use crate::machine::{Flow, Kinds, NodeId, Range, Translator};
 
 const INT: Kinds = Kinds::of(Kind::SmallInt);
 const BOOL: Kinds = Kinds::of(Kind::Bool);
@@ -272,138 +271,6 @@ impl Translator<'_> {
         let moves = self.b.icmp_imm(IntCondition::Ne, step, 0);
         self.guard(moves);
         Ok(self.virtual_object(Blueprint::Range, &bounds))
-    }
-
-    fn absolute(&mut self, value: NodeId, kind: Kind) -> NodeId {
-        if kind == Kind::Float {
-            let value = self.real(value);
-            let magnitude = self.b.fabs(value);
-            return self.float(magnitude);
-        }
-        let (int, zero) = (self.int_parts(value), self.b.iconst(0));
-        let (negated, is_negative) =
-            (self.checked(CheckedOp::Sub, (zero, Range::exactly(0)), int), self.b.lt(int.0, zero));
-        let magnitude = self.b.select(is_negative, negated.0, int.0);
-        self.int(magnitude, Range { low: 0, high: int.1.high.max(negated.1.high) })
-    }
-
-    /// `min` or `max`: the first of the values that no later one beats by `op`.
-    fn extreme(
-        &mut self,
-        op: CompareOp,
-        best: NodeId,
-        best_kinds: Kinds,
-        rest: &[NodeId],
-        kinds: &[Kinds],
-    ) -> Flow<NodeId> {
-        let Some((&rival, later)) = rest.split_first() else { return Ok(best) };
-        let winner = self.by_kind(best, best_kinds, &|t, first| {
-            t.by_kind(rival, kinds[0], &|t, second| {
-                let wins = t.compare_kinds(op, [rival, best], [second, first]);
-                match (t.node(rival).clone(), t.node(best).clone()) {
-                    (Node::Int { value: a, range, .. }, Node::Int { value: b, range: other, .. }) => {
-                        let pick = if op == CompareOp::Lt { i64::min } else { i64::max };
-                        let value = t.b.select(wins, a, b);
-                        Ok(t.int(value, Range { low: pick(range.low, other.low), high: pick(range.high, other.high) }))
-                    }
-                    _ => t.either(|t| t.split(wins), |_| Ok(rival), |_| Ok(best)),
-                }
-            })
-        })?;
-        let winners = if matches!(self.node(winner), Node::Int { .. }) {
-            INT
-        } else {
-            (best_kinds | kinds[0]) & self.kinds(winner)
-        };
-        self.extreme(op, winner, winners, later, &kinds[1..])
-    }
-
-    /// A real as an int, with floats rounded by `rounding`.
-    fn round(&mut self, value: NodeId, seen: Kinds, rounding: UnaryOp) -> Flow<NodeId> {
-        const LIMIT: i64 = 1 << 61;
-        self.by_kind(value, seen, &|t, kind| {
-            if kind != Kind::Float {
-                let (int, range) = t.int_parts(value);
-                return Ok(t.int(int, range));
-            }
-            let (real, limit) = (t.real(value), t.b.fconst(LIMIT as f64));
-            let magnitude = t.b.fabs(real);
-            let fits = t.b.fcmp(FloatCondition::Lt, magnitude, limit);
-            t.guard(fits);
-            let whole = if rounding == UnaryOp::Trunc { real } else { t.b.unary(rounding, real) };
-            let int = t.b.float_to_int(whole);
-            Ok(t.int(int, Range { low: -LIMIT, high: LIMIT }))
-        })
-    }
-
-    fn math(&mut self, name: &str, value: Value) -> Value {
-        let call = |t: &mut Self, helper: Helper| t.call_helper(helper, &[value], Some(Type::F64), Effects::PURE);
-        let result = match name {
-            "fabs" => return self.b.fabs(value),
-            "sqrt" => {
-                let zero = self.b.fconst(0.0);
-                let has_root = self.b.fcmp(FloatCondition::Ge, value, zero);
-                self.guard(has_root);
-                return self.b.sqrt(value);
-            }
-            "sin" => call(self, helper!(sin)),
-            "cos" => call(self, helper!(cos)),
-            "exp" => call(self, helper!(exp)),
-            _ => call(self, helper!(log)),
-        };
-        self.guard_finite(result)
-    }
-
-    /// For a constant class, or tuple of them, whose metaclass is `type`.
-    fn is_instance(&mut self, value: NodeId, seen: Kinds, classes: NodeId) -> Flow<Option<NodeId>> {
-        let listed = self.fields(classes, Blueprint::Tuple).map_or(vec![classes], |items| items.to_vec());
-        let Some(listed) = listed.into_iter().map(|class| self.known_value(class)).collect::<Option<Vec<_>>>() else {
-            return Ok(None);
-        };
-        let listed = listed.iter().flat_map(|class| class.exact().map_or(std::slice::from_ref(class), Tuple::items));
-        let Some(classes) = listed.map(V::exact::<Class>).collect::<Option<Vec<_>>>() else { return Ok(None) };
-        let answer =
-            |t: &mut Self, own: &Class| Ok(t.constant(&V::bool(classes.iter().any(|class| own.is_subclass(class)))));
-        let ask = |t: &mut Self| {
-            let (word, mut any) = (t.word(value), t.b.bconst(false));
-            for &class in &classes {
-                let class = t.object_link(class);
-                let verdict = t.try_helper(helper!(plain_is_instance), &[word, class], QUIET);
-                let verdict = t.is_word(verdict, encoding::TRUE);
-                any = t.b.or(any, verdict);
-            }
-            Ok(t.bool(any))
-        };
-        if let Some(own) =
-            self.kinds(value).first().filter(|_| self.kinds(value).count() == 1).and_then(Kind::only_class)
-        {
-            return answer(self, own.class()).map(Some);
-        }
-        // Exact builtin classes are told by the kind alone, unless the value is of a subclass.
-        let wanted: Option<Vec<_>> = classes
-            .iter()
-            .map(|class| {
-                Kind::ALL
-                    .iter()
-                    .copied()
-                    .filter(|kind| kind.only_class().is_some_and(|own| own.class().is_subclass(class)))
-                    .collect::<Vec<_>>()
-            })
-            .map(|kinds| (!kinds.is_empty()).then_some(kinds))
-            .collect();
-        if let Some(wanted) =
-            wanted.filter(|_| seen.is_within(Kinds::WITH_ONE_CLASS) && !classes.iter().any(|class| class.is(&OBJECT)))
-        {
-            let is_wanted = self.has_kind_among(value, Kinds::any_of(&wanted.concat()));
-            return Ok(Some(self.bool(is_wanted)));
-        }
-        let shapes = self
-            .operand_shapes(0, value)
-            .filter(|shapes| shapes.iter().all(|shape| shape.get().class().traits().reports_own_class));
-        let otherwise: Option<super::methods::Generic<'_, '_>> =
-            (shapes.is_none() || !seen.is_within(Kinds::any_of(&[Kind::Instance, Kind::Native]))).then_some(&ask);
-        self.by_shape(value, &shapes.unwrap_or_default(), &|t, shape| answer(t, shape.get().class()), otherwise)
-            .map(Some)
     }
 
     /// `object.__setattr__`, as a frozen dataclass initialises its fields.

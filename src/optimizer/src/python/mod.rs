@@ -5,9 +5,11 @@ mod attributes;
 mod builtins;
 mod calls;
 mod compare;
+mod instance_check;
 mod items;
 mod iteration;
 mod methods;
+mod numeric;
 mod variables;
 mod wide;
 
