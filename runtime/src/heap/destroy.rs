@@ -97,6 +97,11 @@ pub(super) fn needs_finalizer(header: &Header) -> bool {
     has_work && !header.has(flag::FINALIZED)
 }
 
+/// Whether a program could tell when this object dies. Classes are weakly referenced, but only ever collected.
+pub fn is_death_visible(header: &Header) -> bool {
+    needs_finalizer(header) || (header.exact_kind() == Kind::Instance && header.has(flag::WEAKLY_REFERENCED))
+}
+
 /// Runs the Python code that the object's end calls for. Returns whether it is still dead afterwards.
 #[cold]
 fn take_leave(header: &Header) -> bool {

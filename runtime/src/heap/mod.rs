@@ -13,7 +13,7 @@ mod trace;
 use std::ptr::NonNull;
 
 pub(crate) use destroy::destroy;
-pub use destroy::{deferring_finalizers, run_deferred_finalizers};
+pub use destroy::{deferring_finalizers, is_death_visible, run_deferred_finalizers};
 pub use global::{allow_huge_pages, trim};
 pub use header::Header;
 pub(crate) use header::flag;

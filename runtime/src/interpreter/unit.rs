@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, OnceCell};
 
-use brevi_bytecode::{Body, ChildId, CodeFlags, Instr, Label};
+use brevi_bytecode::{Body, ChildId, CodeFlags, Instr, Label, Reg};
 
 use super::step::Step;
-use super::{frame, run};
+use super::{Frame, frame, run};
 use crate::identity::{self, Id};
+use crate::stack::Depth;
 use crate::tier::{self, Tiering};
 use crate::{
     ClassDef, Code, Dict, Function, Generator, Header, Module, Object, R, Ref, Str, Trace, V, name, object, system, vm,
@@ -14,7 +15,8 @@ use crate::{
 
 static UNIT: ClassDef = ClassDef::of::<Unit>("unit");
 
-/// Runs a function, given the table that this is the first word of and a borrowed value for every parameter.
+/// Runs a function, given the table that this is the first word of and a value for every parameter. It borrows them,
+/// except for those that it [consumes](Prepared::consumes).
 pub type EntryFn = unsafe extern "C" fn(table: *const EntryTable, function: &Function, parameters: *const V) -> R<V>;
 
 /// The start of a link table.
@@ -52,6 +54,8 @@ pub struct Prepared {
     #[untraced]
     pub(crate) start: Step,
     pub parameters: usize,
+    /// A bit for each of the first parameters that the body assigns or deletes.
+    rebound_parameters: u64,
     pub owning_registers: usize,
     pub registers: usize,
     /// These three point into the code object, which the unit keeps.
@@ -65,6 +69,12 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// Whether a call hands over its reference to this argument, so that rebinding the parameter can free it.
+    #[inline(always)]
+    pub fn consumes(&self, parameter: usize) -> bool {
+        self.rebound_parameters.unbounded_shr(parameter as u32) & 1 != 0
+    }
+
     #[inline(always)]
     pub fn body(&self) -> &Body {
         // SAFETY: the unit keeps the code.
@@ -133,10 +143,21 @@ impl Unit {
         };
         let collectors =
             [CodeFlags::VARARGS, CodeFlags::VARKEYWORDS].iter().filter(|&&flag| code.flags.any(flag)).count();
+        let parameters = usize::from(code.signature.positional) + usize::from(code.signature.keyword_only) + collectors;
+        let mut rebound_parameters = 0;
+        let mut rebind =
+            |reg: Reg| rebound_parameters |= u64::from(reg.index() < parameters).unbounded_shl(reg.0.into());
+        for &instr in body.instrs.iter().filter(|_| parameters > 0) {
+            match instr {
+                Instr::Clear { reg } | Instr::MakeCell { local: reg } => rebind(reg),
+                _ => body.for_each_result(instr, &mut rebind),
+            }
+        }
         Prepared {
             steps: body.instrs.iter().map(adapt).map(Step::new).collect(),
             start: Step::new(Instr::Jump { target: Label(0) }),
-            parameters: usize::from(code.signature.positional) + usize::from(code.signature.keyword_only) + collectors,
+            parameters,
+            rebound_parameters,
             owning_registers: body.owning_registers(),
             registers: body.owning_registers() + usize::from(body.constant_registers),
             body,
@@ -178,9 +199,38 @@ impl Unit {
     /// Runs the function with a borrowed value for every parameter.
     #[inline(always)]
     pub(crate) fn enter(&self, function: &Function, parameters: &[V]) -> R<V> {
+        let mut consumed = self.prepared().rebound_parameters;
+        while consumed != 0 {
+            parameters[consumed.trailing_zeros() as usize].clone().into_bits();
+            consumed &= consumed - 1;
+        }
+        // SAFETY: there is a value for every parameter, with a reference for each that is consumed.
+        unsafe { self.jump_in(function, parameters.as_ptr()) }
+    }
+
+    /// # Safety
+    /// As [`EntryFn`] requires.
+    #[inline(always)]
+    unsafe fn jump_in(&self, function: &Function, parameters: *const V) -> R<V> {
         let table = self.table.get();
-        // SAFETY: the unit keeps its tables, and the caller has bound every parameter.
-        unsafe { ((*table).entry)(table, function, parameters.as_ptr()) }
+        // SAFETY: the unit keeps its tables.
+        unsafe { ((*table).entry)(table, function, parameters) }
+    }
+
+    /// A reference to one of the parameters that an [`EntryFn`] was given.
+    ///
+    /// # Safety
+    /// It is asked for only once.
+    #[inline(always)]
+    unsafe fn take_parameter(&self, parameters: *const V, index: usize) -> V {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.prepared().consumes(index) {
+                parameters.add(index).read()
+            } else {
+                (*parameters.add(index)).clone()
+            }
+        }
     }
 
     /// Runs the function with the `count` values that `parameter` gives, which runs no Python code.
@@ -199,8 +249,10 @@ impl Unit {
         unsafe {
             (0..count).for_each(|index| first.add(index).write(parameter(index)));
             stack.set(first.add(count));
-            let result = self.enter(function, std::slice::from_raw_parts(first, count));
-            std::ptr::slice_from_raw_parts_mut(first, count).drop_in_place();
+            let result = self.jump_in(function, first);
+            for index in (0..count).filter(|&index| !self.prepared().consumes(index)) {
+                first.add(index).drop_in_place();
+            }
             stack.set(first);
             result
         }
@@ -211,18 +263,34 @@ unsafe extern "C" fn enter_uncompiled(_: *const EntryTable, function: &Function,
     // SAFETY: the unit is borrowed only until the frame has its own reference; there is a value for every parameter.
     unsafe {
         let unit = function.peek_unit();
-        unit.enter_with(function, unit.prepared().parameters, |index| (*parameters.add(index)).clone())
+        if unit.is_resumable {
+            return Ok(Generator::create(function, unit, |index| unit.take_parameter(parameters, index)));
+        }
+        if unit.tiering.count_call() && tier::warm_function(unit) {
+            return unit.jump_in(function, parameters);
+        }
+        interpret_entry(function, parameters)
     }
 }
 
 /// Runs a function in the interpreter even if it has been compiled: for a compiled prologue that cannot go on.
 ///
 /// # Safety
-/// There is a value for every parameter.
+/// As [`EntryFn`] requires.
+#[inline]
 pub unsafe extern "C" fn interpret_entry(function: &Function, parameters: *const V) -> R<V> {
-    // SAFETY: the caller's promise.
-    let parameter = |index: usize| unsafe { &*parameters.add(index) }.clone();
-    frame::run_new(function, &function.unit.get(), parameter, run::poll_and_execute)
+    // SAFETY: the unit is borrowed only until the frame has its own reference, and each parameter is taken once.
+    unsafe {
+        let unit = function.peek_unit();
+        let parameter = |index| unit.take_parameter(parameters, index);
+        match Depth::enter("") {
+            Ok(_depth) => Frame::run_on_stack(function, unit, parameter, run::poll_and_execute),
+            Err(raised) => {
+                drop((0..unit.prepared().parameters).map(parameter).collect::<Vec<_>>());
+                Err(raised)
+            }
+        }
+    }
 }
 
 impl Drop for Unit {

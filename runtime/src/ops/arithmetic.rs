@@ -133,10 +133,15 @@ fn plain_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> Option<R<V
     })
 }
 
-/// The rest of `left op right`, after the left operand's method has returned `NotImplemented`.
-pub fn reflected_binary(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<V> {
-    try_both_ways(op, None, Special::operator(op).right, left, right)?
-        .ok_or_else(|| unsupported(op, in_place, left, right))
+/// The rest of an operator, after the first method that it tries has returned `NotImplemented`. For a number on the
+/// left, whose own method can only decline, that is the right operand's.
+pub fn after_declining(op: BinaryOp, in_place: bool, left: &V, right: &V) -> R<V> {
+    let operator = Special::operator(op);
+    let was_augmented = in_place && left.class().special(operator.in_place).is_some();
+    let forward = left.class().special(operator.left).filter(|_| was_augmented);
+    let result =
+        if left.exact_kind().is_atom() { None } else { try_both_ways(op, forward, operator.right, left, right)? };
+    result.ok_or_else(|| unsupported(op, in_place, left, right))
 }
 
 /// `divmod(left, right)`.

@@ -9,7 +9,7 @@ use crate::interpreter::step::Mark;
 use crate::interpreter::{self, Activation, Frame};
 use crate::objects::frame::FrameObject;
 use crate::stack::Depth;
-use crate::{CompareOp, R, Raised, Ref, Special, Tuple, V, heap, ops, vm};
+use crate::{CompareOp, R, Raised, Ref, Tuple, V, heap, ops, vm};
 
 /// What the code leaves behind.
 struct Remains {
@@ -171,14 +171,7 @@ fn after_declining(frame: &Frame) -> R<Option<V>> {
     let regs = frame.registers();
     match frame.step().instr {
         Instr::Binary { op, in_place, left, right, .. } => {
-            let (left, right) = (regs.read(left), regs.read(right));
-            let was_augmented = in_place && left.class().special(Special::operator(op).in_place).is_some();
-            let rest = if was_augmented {
-                ops::binary(op, &left, &right)
-            } else {
-                ops::reflected_binary(op, in_place, &left, &right)
-            };
-            rest.map(Some)
+            ops::after_declining(op, in_place, &regs.read(left), &regs.read(right)).map(Some)
         }
         Instr::Compare { op, left, right, .. } | Instr::JumpIfCompare { op, left, right, .. }
             if op as u8 <= CompareOp::Ge as u8 =>

@@ -22,6 +22,14 @@ pub struct List {
     items: UnsafeCell<Vec<V>>,
 }
 
+impl Drop for List {
+    /// From last to first, as in CPython.
+    #[inline]
+    fn drop(&mut self) {
+        self.items.get_mut().drain(..).rev().for_each(drop);
+    }
+}
+
 impl List {
     pub const VEC_OFFSET: usize = std::mem::offset_of!(List, items);
 

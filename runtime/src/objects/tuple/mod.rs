@@ -93,7 +93,10 @@ impl Trace for Tuple {
 impl Drop for Tuple {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the tuple owns its items, and is not used again.
-        unsafe { std::ptr::slice_from_raw_parts_mut(self.first(), self.len).drop_in_place() }
+        // Finalisers can see that CPython goes from last to first.
+        for index in (0..self.len).rev() {
+            // SAFETY: the tuple owns its items, and is not used again.
+            unsafe { self.first().add(index).drop_in_place() }
+        }
     }
 }

@@ -78,7 +78,7 @@ impl Translator<'_> {
     /// Removes the nodes that are no longer used, and gives those of them that own a reference.
     fn remove_orphans(&mut self, also: &[NodeId], keeps_owning: bool) -> Vec<Boxed> {
         let mut owning = Vec::new();
-        for id in self.state.orphans(also) {
+        for id in self.state.in_order_of_death(self.state.orphans(also)) {
             match self.state.nodes[&id] {
                 Node::Boxed(boxed) if boxed.hold.is_owning() && keeps_owning => continue,
                 Node::Boxed(boxed) if boxed.hold.is_owning() => owning.push(boxed),
@@ -135,7 +135,7 @@ impl Translator<'_> {
         while let Some(id) = order.pop().or_else(|| self.state.nodes.keys().next().copied()) {
             match self.state.nodes.remove(&id) {
                 Some(Node::Boxed(boxed)) if boxed.hold.is_owning() => self.release(boxed, true),
-                Some(Node::Virtual(_, fields)) => order.extend(fields.iter().rev()),
+                Some(node) => order.extend(node.fields_in_order_of_death().rev()),
                 _ => {}
             }
         }

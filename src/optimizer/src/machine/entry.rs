@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use brevi_bytecode::{Label, Reg};
 use brevi_ir::{BinaryOp, Effects, IntCondition, Op, Region, Type, Value, Width};
 use brevi_runtime::interpreter::{Activation, Frame};
-use brevi_runtime::tier::Start;
+use brevi_runtime::tier::{Blueprint, Start};
 use brevi_runtime::value::encoding;
 use brevi_runtime::vm::Vm;
 use brevi_runtime::{Kind, stack};
@@ -54,7 +54,7 @@ impl Translator<'_> {
         let parameters = (0..unit.prepared().parameters)
             .map(|index| {
                 let word = self.load(parameters, index * WORD, Region::VOLATILE);
-                self.boxed(word, Kinds::ANY, Hold::Kept)
+                self.boxed(word, Kinds::ANY, if unit.prepared().consumes(index) { Hold::Shared } else { Hold::Kept })
             })
             .collect();
         self.push_frame(unit, function, Label(0), parameters);
@@ -100,7 +100,10 @@ impl Translator<'_> {
     /// The `Return` instruction.
     pub fn leave_frame(&mut self, walk: &mut Walk, result: NodeId) -> Flow<()> {
         if self.state.frames.len() > 1 {
-            self.state.frames.pop();
+            // Nothing holds this tuple, so the next sweep lets go of the variables as the frame would, first to last.
+            let mut variables = self.state.frames.pop().expect("there are several").registers;
+            variables.reverse();
+            self.virtual_object(Blueprint::Tuple, &variables);
             self.state.outcome = Some(result);
             walk.returns.push(self.suspend());
             return Ok(());

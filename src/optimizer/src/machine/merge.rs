@@ -151,13 +151,13 @@ impl Translator<'_> {
         let mut junction = self.settle(&mut paths, &mut Plan::default());
         let first = &paths[0].state;
         let state = &mut junction.state;
-        state.checkpoint =
-            first.checkpoint.filter(|_| paths.iter().all(|path| path.state.checkpoint == first.checkpoint));
         state.linked_frames =
             first.linked_frames.filter(|_| paths.iter().all(|path| path.state.linked_frames == first.linked_frames));
         state.may_be_linked = paths.iter().any(|path| path.state.may_be_linked);
         state.may_have_to_leave = paths.iter().any(|path| path.state.may_have_to_leave);
-        paths.into_iter().for_each(|path| self.connect(path, &junction));
+        // An edge may take references that an older checkpoint does not know of, so this is decided afterwards.
+        let checkpoints: Vec<_> = paths.into_iter().map(|path| self.connect(path, &junction).checkpoint).collect();
+        junction.state.checkpoint = checkpoints[0].filter(|_| checkpoints.iter().all(|&each| each == checkpoints[0]));
         self.resume(Path { block: junction.block, state: junction.state });
         Ok(())
     }
@@ -366,10 +366,11 @@ impl Translator<'_> {
     }
 
     /// Emits the edge: boxes what the junction takes boxed, and gives a reference to each of its owning nodes.
-    fn connect(&mut self, path: Path, junction: &Junction) {
+    /// Returns the state at its end.
+    fn connect(&mut self, path: Path, junction: &Junction) -> State {
         let matching = self.match_up(&path.state, junction, &mut Plan::default());
         debug_assert!(!matching.disagrees && matching.escaping.is_empty());
-        self.on_path(path, |t| {
+        let end = self.on_path(path, |t| {
             let unboxed = |node: &Node| match *node {
                 Node::Int { value, .. }
                 | Node::Wide(Wide { low: value, .. })
@@ -387,10 +388,12 @@ impl Translator<'_> {
             let args: Vec<_> = args.into_iter().map(|arg| arg.unwrap_or_else(|source| t.word(source))).collect();
             for (wanted, source) in &matching.pairs {
                 if matches!(junction.state.nodes[wanted], Node::Boxed(boxed) if boxed.hold.is_owning()) {
+                    t.note_effect();
                     t.give(*source);
                 }
             }
             t.b.jump(junction.block, &args);
         });
+        end.state
     }
 }

@@ -163,6 +163,45 @@ impl State {
         }
         unreached.into_iter().filter_map(|(id, is_unreached)| is_unreached.then_some(id)).collect()
     }
+
+    /// Sorts orphans as counting would free them: each when the last of the others that hold it lets go.
+    pub(super) fn in_order_of_death(&self, orphans: Vec<NodeId>) -> Vec<NodeId> {
+        let fields = |id: NodeId| self.nodes[&id].fields_in_order_of_death();
+        let mut holders: BTreeMap<_, usize> = orphans.iter().map(|&id| (id, 1)).collect();
+        for field in orphans.iter().flat_map(|&id| fields(id)) {
+            holders.entry(field).and_modify(|count| *count += 1);
+        }
+        // What others hold is let go first, so that it dies with them.
+        let mut work = orphans;
+        work.reverse();
+        work.sort_by_key(|id| holders[id] > 1);
+        let mut order = Vec::new();
+        while let Some(id) = work.pop() {
+            match holders.get_mut(&id) {
+                Some(1) => {
+                    holders.remove(&id);
+                    order.push(id);
+                    work.extend(fields(id).rev());
+                }
+                Some(count) => *count -= 1,
+                None => {}
+            }
+        }
+        order.extend(holders.into_keys());
+        order
+    }
+}
+
+impl Node {
+    /// A tuple lets go of its items last to first.
+    pub(super) fn fields_in_order_of_death(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        let (forwards, backwards): (&[NodeId], &[NodeId]) = match self {
+            Node::Virtual(Blueprint::Tuple, items) => (&[], items),
+            Node::Virtual(_, fields) => (fields, &[]),
+            _ => (&[], &[]),
+        };
+        forwards.iter().chain(backwards.iter().rev()).copied()
+    }
 }
 
 impl Translator<'_> {

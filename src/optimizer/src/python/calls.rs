@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use brevi_bytecode::{CodeFlags, Reg};
+use brevi_bytecode::{CodeFlags, Instr, Reg};
 use brevi_ir::{IntCondition, Region, Value};
 use brevi_runtime::class::TYPE;
 use brevi_runtime::interpreter::Unit;
@@ -255,13 +255,29 @@ impl<'a> Translator<'a> {
             return Ok(self.call_anything(function, args, names));
         };
         if self.should_inline(unit) {
+            self.empty_arguments();
             return self.inline(unit, function, parameters);
         }
-        let (word, [array, _], link) = (self.word(function), self.value_array(&parameters), self.object_link(&**unit));
+        let word = self.word(function);
+        let mut words = self.words(&parameters);
+        self.empty_arguments();
+        let mut lent = vec![function];
+        for (index, &parameter) in parameters.iter().enumerate() {
+            if unit.prepared().consumes(index) { words[index] = self.give(parameter) } else { lent.push(parameter) }
+        }
+        let (array, link) = (self.buffer(&words), self.object_link(&**unit));
         let table = self.load(link, offset_of!(Unit, table), Region::VOLATILE);
         let entry = self.load(table, 0, Region::VOLATILE);
         let kinds = if unit.is_resumable() { Kinds::of(Kind::Generator) } else { Kinds::ANY };
-        Ok(self.call_python(entry, &[table, word, array], &[&[function], parameters.as_slice()].concat(), kinds))
+        Ok(self.call_python(entry, &[table, word, array], &lent, kinds))
+    }
+
+    /// Once a `Call` is sure to be made, the temporaries that hold its arguments let go of them.
+    fn empty_arguments(&mut self) {
+        if let Instr::Call { args, .. } = self.step().instr {
+            let taken = self.unit().prepared().body().srcs(args).iter().filter(|src| src.is_taken());
+            taken.for_each(|src| self.write(src.reg(), NodeId::UNBOUND));
+        }
     }
 
     /// A value for each parameter, unless the call is an error or needs what can change.

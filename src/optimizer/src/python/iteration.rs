@@ -32,9 +32,14 @@ impl Translator<'_> {
         }
     }
 
+    /// Whether it is virtual all the way down. A join can allocate a part and leave the whole virtual.
     fn is_virtual_iterator(&self, id: NodeId) -> bool {
-        use Blueprint::{Enumerate, RangeIterator, SequenceIterator, Zip};
-        matches!(self.node(id), Node::Virtual(RangeIterator | SequenceIterator | Enumerate | Zip, _))
+        match self.node(id) {
+            Node::Virtual(Blueprint::RangeIterator | Blueprint::SequenceIterator, _) => true,
+            Node::Virtual(Blueprint::Enumerate, fields) => self.is_virtual_iterator(fields[0]),
+            Node::Virtual(Blueprint::Zip, parts) => parts.iter().all(|&part| self.is_virtual_iterator(part)),
+            _ => false,
+        }
     }
 
     /// Whether [`Self::virtual_iterator`] can make one.
@@ -88,6 +93,7 @@ impl Translator<'_> {
             self.checkpoint();
             stepped.extend(self.step_virtual(iterator, &mut ended).ok().map(|item| (item, self.suspend())));
         } else {
+            self.word(iterator);
             let seen = self.seen(0, iterator)?;
             if let Some(part) = self.dict_part(iterator, seen)? {
                 self.step_dict(iterator, part, &mut stepped);
@@ -159,9 +165,7 @@ impl Translator<'_> {
     }
 
     fn step_virtual(&mut self, iterator: NodeId, ended: &mut Vec<Path>) -> Flow<NodeId> {
-        let Node::Virtual(blueprint, fields) = self.node(iterator).clone() else {
-            unreachable!("its parts escape only with it")
-        };
+        let Node::Virtual(blueprint, fields) = self.node(iterator).clone() else { unreachable!("the caller checked") };
         match blueprint {
             Blueprint::RangeIterator => {
                 let (item, next) = self.step_range([fields[0], fields[1], fields[2]], ended)?;

@@ -9,7 +9,7 @@ use brevi_runtime::objects::dict::globals::GlobalCell;
 use brevi_runtime::tier::assumptions::Assumption;
 use brevi_runtime::tier::{Blueprint, Link};
 use brevi_runtime::value::encoding;
-use brevi_runtime::{Cell, Dict, Function, Kind, Object, Str, Tuple};
+use brevi_runtime::{Cell, Dict, Function, Kind, Object, Str, Tuple, heap};
 
 use crate::machine::memory::{WORD, regions};
 use crate::machine::{Flow, Hold, Kinds, Node, NodeId, Translator, helper};
@@ -38,7 +38,8 @@ impl Translator<'_> {
     /// A variable of a module, or `None` if the code may assume that there is none.
     pub(super) fn read_global(&mut self, dict: &Dict, cell: &GlobalCell) -> Flow<Option<NodeId>> {
         let (link, region) = self.global_link(dict, cell);
-        if !cell.is_variable() {
+        // Running code keeps its constants alive, which must not delay a death that the program can see.
+        if !cell.is_variable() && !cell.get().header().is_some_and(heap::is_death_visible) {
             self.assume(Assumption::Global(std::ptr::from_ref(cell) as usize));
             return Ok(cell.get().bound().map(|value| self.constant(&value)));
         }
@@ -64,7 +65,8 @@ impl Translator<'_> {
         let (globals, cell) = (&self.unit().globals, self.unit().globals.global_cell(name));
         let (link, region) = self.global_link(globals, cell);
         // The first time that a global is rebound, the interpreter must break the assumptions about it.
-        if !cell.is_variable() {
+        // Running code keeps its constants alive, which must not delay a death that the program can see.
+        if !cell.is_variable() && !cell.get().header().is_some_and(heap::is_death_visible) {
             let is_variable = self.b.load(Width::U8, link, GlobalCell::IS_VARIABLE_OFFSET as i32, regions::BINDING);
             let is_variable = self.b.icmp_imm(IntCondition::Ne, is_variable, 0);
             self.guard(is_variable);
