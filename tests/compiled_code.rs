@@ -33,7 +33,7 @@ impl Compiled {
     fn helpers(&self) -> BTreeSet<&str> {
         let names =
             self.ir.lines().filter_map(|line| line.split_once("helper ").or_else(|| line.split_once("builtin ")));
-        names.map(|(_, name)| name.trim()).filter(|name| !HOUSEKEEPING.contains(name)).collect()
+        names.map(|(_, name)| name.trim_end_matches('"')).filter(|name| !HOUSEKEEPING.contains(name)).collect()
     }
 
     fn count(&self, name: &str) -> u64 {

@@ -252,7 +252,7 @@ impl Translator<'_> {
 
     /// Floor division, or its remainder, by a positive divisor.
     pub(super) fn divide(&mut self, wants_remainder: bool, (a, range): Int, (b, divisors): Int) -> Int {
-        let value = match self.b.as_int_constant(b).filter(|divisor| divisor.count_ones() == 1) {
+        let value = match self.b.as_int_constant(b).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) {
             Some(power) if wants_remainder => self.b.binary_imm(Primitive::And, a, power - 1),
             Some(power) => self.b.binary_imm(Primitive::Sar, a, power.ilog2().into()),
             None if range.low >= 0 => {
