@@ -13,9 +13,6 @@ use support::Outcome;
 const CONFIGURATIONS: [(&str, &str); 6] =
     [("interp", ""), ("jit", ""), ("auto", ""), ("auto", "1"), ("auto", "7"), ("auto", "101")];
 
-/// Programs that need a module that Brevi lacks. Each must fail for just that reason, so that a fix is noticed.
-const KNOWN_GAPS: [(&str, &str); 1] = [("speculation/math_sqrt_rebound.py", "_socket")];
-
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
     let programs = entries(&root)
@@ -43,14 +40,6 @@ fn check(program: &Path) -> Result<(), Failed> {
     let expected = run(&mut support::python());
     if expected.stdout.is_empty() {
         return Err(format!("under CPython, the program prints nothing to compare\n{}", expected.stderr).into());
-    }
-    if let Some((_, module)) = KNOWN_GAPS.iter().find(|(name, _)| program.ends_with(name)) {
-        let is_missing = run(&mut support::brevi()).stderr.ends_with(&format!("No module named '{module}'\n"));
-        return if is_missing {
-            Ok(())
-        } else {
-            Err(format!("{module} is no longer missing: update KNOWN_GAPS").into())
-        };
     }
     for (tier, stress) in CONFIGURATIONS {
         let actual = run(support::brevi().env("BREVI_STRESS", stress).args(["run", "--tier", tier]));

@@ -7,7 +7,8 @@ def outcome(action, *arguments, **options):
     try:
         return action(*arguments, **options)
     except Exception as error:
-        return repr(error)
+        # Patch releases give different advice after the dash.
+        return f"{type(error).__name__}: {str(error).partition(' - ')[0]}"
 
 
 class Echo:
@@ -25,7 +26,7 @@ for options in [
     {"doublequote": False, "escapechar": "\\", "skipinitialspace": True},
     {"quoting": _csv.QUOTE_NONNUMERIC},
     {"quoting": _csv.QUOTE_ALL, "delimiter": " ", "quotechar": "é"},
-    {"quotechar": None, "escapechar": "\\", "lineterminator": "1"},
+    {"quotechar": None, "escapechar": "\\", "lineterminator": "1\r\n"},
     {"quoting": _csv.QUOTE_NONE},
 ]:
     writer = _csv.writer(Echo, **options)
