@@ -41,11 +41,6 @@ impl Builtin {
         )
     }
 
-    /// A callable that passes `receiver` to `def` as its first argument. It also serves as a closure.
-    pub fn with_receiver(def: &'static Def, receiver: V) -> Ref<Builtin> {
-        Ref::new(Builtin { header: Header::new(), def, owner: receiver.class().to_value(), receiver })
-    }
-
     fn bind(&self, receiver: V) -> V {
         let class = if self.class().is(&SLOT_WRAPPER) { &METHOD_WRAPPER } else { &BUILTIN_FUNCTION };
         let bound = Builtin { header: Header::new(), def: self.def, owner: self.owner.clone(), receiver };

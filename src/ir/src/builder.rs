@@ -106,10 +106,6 @@ impl Builder {
         self.as_constant(value, Type::I64).map(|bits| bits as i64)
     }
 
-    pub fn as_float_constant(&self, value: Value) -> Option<f64> {
-        self.as_constant(value, Type::F64).map(f64::from_bits)
-    }
-
     pub fn as_bool_constant(&self, value: Value) -> Option<bool> {
         self.as_constant(value, Type::Bool).map(|bits| bits != 0)
     }
